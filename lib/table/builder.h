@@ -1,0 +1,28 @@
+/* A table that owns its values and grows a value or a batch at a time. */
+#ifndef TABLE_BUILDER_H
+#define TABLE_BUILDER_H
+
+#include "table/batch.h"
+
+struct builder;
+
+/* Copies the table's description. */
+struct builder *builder_new(const struct table *table);
+void builder_free(struct builder *builder);
+/* Drops the rows and keeps the memory. */
+void builder_clear(struct builder *builder);
+
+/* Each appends to one column, whose type it must suit. A row is one value in every column. */
+void builder_int(struct builder *builder, size_t column, int64_t value);
+void builder_float(struct builder *builder, size_t column, double value);
+void builder_text(struct builder *builder, size_t column, struct span text);
+void builder_array(struct builder *builder, size_t column, const void *elements, size_t count);
+void builder_missing(struct builder *builder, size_t column);
+/* The value that `from` has in that row. */
+void builder_copy(struct builder *builder, size_t column, const struct column *from, size_t row);
+
+/* Views that last until the builder next changes. The batch's table index is 0. */
+const struct table *builder_table(const struct builder *builder);
+struct batch builder_batch(struct builder *builder);
+
+#endif

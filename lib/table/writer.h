@@ -1,0 +1,38 @@
+/* The one writer of tables, as records or as text. */
+#ifndef TABLE_WRITER_H
+#define TABLE_WRITER_H
+
+#include "table/consumer.h"
+
+enum format { FORMAT_RECORDS, FORMAT_CSV, FORMAT_TSV, FORMAT_JSON, FORMAT_TABLE };
+
+struct writer_options {
+    enum format format;
+    bool deflate; /* records' frames */
+    /* The waves are a series: records are marked live, and text begins with wave,leaves. */
+    bool live;
+};
+
+struct writer;
+
+/* `name` is for messages. Nothing is written before the first head. */
+struct writer *writer_new(int fd, const char *name, const struct writer_options *options);
+/* Says, before the first head, whether the waves are a series. */
+void writer_set_live(struct writer *writer, bool live);
+/* Whether state tables are written, and so worth making: they are in records only. */
+bool writer_keeps_state(const struct writer *writer);
+
+/* Declares the tables of the rows that follow. Repeating the last head costs no output. */
+int writer_head(struct writer *writer, const struct head *head, struct error *error);
+/* Any number of rows, of table batch->table. */
+int writer_rows(struct writer *writer, const struct batch *batch, struct error *error);
+/* This wave has state but no finished values: an error for text, and for whoever reads them. */
+int writer_fault(struct writer *writer, const char *reason, struct error *error);
+/* Ends a wave. NULL is the next number, covering one leaf. */
+int writer_wave(struct writer *writer, const struct wave_mark *mark, struct error *error);
+int writer_flush(struct writer *writer, struct error *error);
+/* Ends an open wave and the stream, and flushes. */
+int writer_finish(struct writer *writer, struct error *error);
+void writer_free(struct writer *writer);
+
+#endif
