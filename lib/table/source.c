@@ -1,0 +1,180 @@
+/* The bytes of a descriptor, inflated if they are gzip. */
+#include "table/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "base/io.h"
+
+enum { PACKED_BLOCK = 1 << 16, WIDE_PIPE = 1 << 20, WIDEN_AFTER = 1 << 22 };
+
+static const unsigned char gzip_magic[] = {0x1f, 0x8b};
+
+struct source {
+    int fd;
+    const char *name;
+    bool may_block, ended;
+    enum { FORM_UNKNOWN, FORM_PLAIN, FORM_GZIP } form;
+    uint64_t total;     /* bytes read from the descriptor */
+    struct buffer held; /* bytes to give before any more are read */
+    size_t held_given;
+    z_stream stream;
+    unsigned char *packed;
+    bool in_member;
+};
+
+struct source *source_new(int fd, const char *name)
+{
+    struct source *source = memory_new(1, sizeof *source);
+    struct stat status;
+    source->fd = fd;
+    source->name = name;
+    source->may_block = fstat(fd, &status) != 0 || !S_ISREG(status.st_mode);
+    return source;
+}
+
+void source_free(struct source *source)
+{
+    if (!source)
+        return;
+    if (source->form == FORM_GZIP)
+        inflateEnd(&source->stream);
+    free(source->packed);
+    buffer_free(&source->held);
+    free(source);
+}
+
+void source_unread(struct source *source, struct span bytes)
+{
+    struct buffer joined = {0};
+    buffer_put(&joined, bytes.data, bytes.length);
+    buffer_drop(&source->held, source->held_given);
+    buffer_put(&joined, source->held.data, source->held.length);
+    buffer_free(&source->held);
+    source->held = joined;
+    source->held_given = 0;
+}
+
+static ssize_t held_read(struct source *source, void *bytes, size_t room)
+{
+    size_t length = MIN(room, source->held.length - source->held_given);
+    memcpy(bytes, source->held.data + source->held_given, length);
+    source->held_given += length;
+    if (source->held_given == source->held.length) {
+        buffer_free(&source->held);
+        source->held_given = 0;
+    }
+    return (ssize_t)length;
+}
+
+static ssize_t descriptor_read(struct source *source, void *bytes, size_t room, int wait_ms,
+                               struct error *error)
+{
+    if (source->ended)
+        return SOURCE_END;
+    if (source->may_block && wait_ms >= 0) {
+        int ready = poll(&(struct pollfd){source->fd, POLLIN, 0}, 1, wait_ms);
+        if (ready == 0 || (ready < 0 && errno == EINTR))
+            return SOURCE_PAUSED;
+    }
+    ssize_t got = io_read(source->fd, bytes, room);
+    if (got < 0)
+        return error_errno(error, "%s", source->name);
+    source->ended = got == 0;
+    /* A busy pipe is worth widening, so that its writer runs while these bytes are worked on. */
+    if (source->may_block && source->total < WIDEN_AFTER && source->total + got >= WIDEN_AFTER)
+        fcntl(source->fd, F_SETPIPE_SZ, WIDE_PIPE);
+    source->total += (uint64_t)got;
+    return got;
+}
+
+/* Between members, passes over the zeros with which tapes and some archivers pad a file. */
+static void member_seek(struct source *source)
+{
+    z_stream *stream = &source->stream;
+    for (; stream->avail_in && *stream->next_in == 0; stream->avail_in--)
+        stream->next_in++;
+    source->in_member = stream->avail_in > 0;
+}
+
+static ssize_t gzip_read(struct source *source, void *bytes, size_t room, int wait_ms,
+                         struct error *error)
+{
+    z_stream *stream = &source->stream;
+    stream->next_out = bytes;
+    stream->avail_out = (uInt)MIN(room, INT_MAX);
+    for (;;) {
+        if (!source->in_member)
+            member_seek(source);
+        int status = source->in_member ? inflate(stream, Z_NO_FLUSH) : Z_OK;
+        if (status == Z_STREAM_END) {
+            source->in_member = false;
+            inflateReset(stream);
+        } else if (status != Z_OK && status != Z_BUF_ERROR) {
+            return error_set(error, "%s: damaged gzip data: %s", source->name,
+                             stream->msg ? stream->msg : zError(status));
+        }
+        if (stream->next_out != bytes)
+            return stream->next_out - (unsigned char *)bytes;
+        if (stream->avail_in)
+            continue;
+        ssize_t got = descriptor_read(source, source->packed, PACKED_BLOCK, wait_ms, error);
+        if (got == SOURCE_END && source->in_member)
+            return error_set(error, "%s: the gzip data is cut short", source->name);
+        if (got <= 0)
+            return got;
+        stream->next_in = source->packed;
+        stream->avail_in = (uInt)got;
+    }
+}
+
+/* Moves the bytes that are held to the inflater. */
+static int gzip_start(struct source *source, struct error *error)
+{
+    enum { GZIP_ONLY = 16 };
+    int status = inflateInit2(&source->stream, MAX_WBITS + GZIP_ONLY);
+    if (status != Z_OK)
+        return error_set(error, "%s: %s", source->name, zError(status));
+    source->form = FORM_GZIP;
+    source->packed = memory_resize(NULL, PACKED_BLOCK, 1);
+    source->stream.next_in = source->packed;
+    source->stream.avail_in = (uInt)held_read(source, source->packed, PACKED_BLOCK);
+    return 0;
+}
+
+/* Reads until the form is known, and then returns 1. */
+static ssize_t form_find(struct source *source, int wait_ms, struct error *error)
+{
+    enum { FIRST_BLOCK = 4096 };
+    struct buffer *held = &source->held;
+    while (held->length < sizeof gzip_magic && (!held->length || *held->data == gzip_magic[0])) {
+        ssize_t got =
+            descriptor_read(source, buffer_reserve(held, FIRST_BLOCK), FIRST_BLOCK, wait_ms, error);
+        if (got < 0)
+            return got;
+        if (got == SOURCE_END)
+            break;
+        held->length += (size_t)got;
+    }
+    if (held->length >= sizeof gzip_magic && !memcmp(held->data, gzip_magic, sizeof gzip_magic))
+        return gzip_start(source, error) < 0 ? SOURCE_FAILED : 1;
+    source->form = FORM_PLAIN;
+    return 1;
+}
+
+ssize_t source_read(struct source *source, void *bytes, size_t room, int wait_ms,
+                    struct error *error)
+{
+    ssize_t found = source->form == FORM_UNKNOWN ? form_find(source, wait_ms, error) : 1;
+    if (found < 0)
+        return found;
+    if (source->held.length)
+        return held_read(source, bytes, room);
+    if (source->form == FORM_GZIP)
+        return gzip_read(source, bytes, room, wait_ms, error);
+    return descriptor_read(source, bytes, room, wait_ms, error);
+}

@@ -1,0 +1,28 @@
+/* The bytes of a descriptor, inflated if they are gzip. */
+#ifndef TABLE_SOURCE_H
+#define TABLE_SOURCE_H
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+
+enum { SOURCE_END = 0, SOURCE_FAILED = -1, SOURCE_PAUSED = -2 };
+
+struct source;
+
+/* The descriptor and the name, which is for messages, stay the caller's. */
+struct source *source_new(int fd, const char *name);
+void source_free(struct source *source);
+
+/*
+ * Gives between 1 and `room` bytes, or one of the values above. It waits at most `wait_ms` for
+ * them, and for ever if that is -1. The source may hold bytes that poll cannot see, so poll the
+ * descriptor only after SOURCE_PAUSED. Gzip that is cut or damaged is a failure.
+ */
+ssize_t source_read(struct source *source, void *bytes, size_t room, int wait_ms,
+                    struct error *error);
+
+/* Puts back bytes, which the next reads give first. */
+void source_unread(struct source *source, struct span bytes);
+
+#endif
