@@ -4,7 +4,7 @@
 
 #include "base/rank_set.h"
 
-enum { HOSTS_MOST = 1 << 24 };
+enum { HOSTS_MOST = 1 << 24, HOST_NAME_MOST = 255 };
 
 struct hostlist;
 
@@ -18,23 +18,27 @@ void hostlist_free(struct hostlist *list);
 int hostlist_add(struct hostlist *list, const char *text, struct error *error);
 /* As hostlist_add, from a file with lists on its lines and # comments. */
 int hostlist_add_file(struct hostlist *list, const char *path, struct error *error);
-/* Appends one name as it is, even if the list has it. */
+/* Fails, as hostlist_add does, for a name that could be an option, shell code or a path. */
+int hostlist_check_name(struct span name, struct error *error);
+/* Appends one name, which holds no NUL, as it is: unchecked, and even if the list has it. */
 void hostlist_append(struct hostlist *list, struct span name);
-/* Appends `count` names of `from`, starting at index `first`, even if the list has them. */
+/* Appends `count` names of another list, starting at index `first`, even if this one has them. */
 void hostlist_append_slice(struct hostlist *list, const struct hostlist *from, size_t first,
                            size_t count);
 /* Adds to `indexes` those whose name is in `names`; "user@h" is also found as "h". */
 void hostlist_match(const struct hostlist *list, const struct hostlist *names,
                     struct rank_set *indexes);
+/* Whether the list has exactly this name, and where first. The first call builds an index. */
+bool hostlist_find(struct hostlist *list, struct span name, size_t *index);
 
 size_t hostlist_count(const struct hostlist *list);
 /* Appends the name at an index to `out`. */
 void hostlist_name(const struct hostlist *list, size_t index, struct buffer *out);
-/* Appends the set of names to `out`, sorted and folded: n[1-3,7],gw. */
+/* Appends the set of names to `out`, sorted and folded: gw,n[1-3,7]. */
 void hostlist_fold(const struct hostlist *list, struct buffer *out);
 
 void hostlist_encode(const struct hostlist *list, struct buffer *out);
-/* Appends to the list; a malformed one fails the cursor. */
+/* Appends to the list; a malformed one fails the cursor. Names are not checked. */
 void hostlist_decode(struct hostlist *list, struct cursor *cursor);
 
 #endif
