@@ -16,7 +16,7 @@ PROGRAMS = $(filter-out tbon meanshift-segment,$(basename $(notdir $(wildcard cm
 LIB_SOURCES = $(wildcard lib/*/*.c)
 TEST_SOURCES = $(wildcard t/unit/*.c t/tools/*.c)
 C_FILES = $(wildcard cmd/*.c lib/*/*.[ch] t/*/*.[ch] examples/*.c examples/*/*.c)
-SHELL_FILES = $(wildcard .ci/run t/*.bats t/*.bash t/*/*.bats t/*/*.bash t/*/*.sh examples/*.sh \
+SHELL_FILES = $(wildcard .ci/run t/*.bats t/*.bash t/*.sh t/*/*.bats t/*/*.bash t/*/*.sh examples/*.sh \
 	examples/*/*.sh share/*.sh share/*.bash)
 MAN_PAGES = $(wildcard man/*.[1-8])
 
@@ -26,7 +26,7 @@ ARCHIVE = $(OBJ)/layers.a
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections
 BATS = TBON_BUILD=$(abspath $(BUILD)) bats --print-output-on-failure
 
-.PHONY: all test-programs test test-sanitize test-data lint lint-format lint-shell lint-man clean \
+.PHONY: all test-programs test test-sanitize test-data bench lint lint-format lint-shell lint-man clean \
 	FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -75,6 +75,7 @@ test-programs: all $(TEST_SOURCES:%.c=$(BUILD)/%)
 
 TESTS = t
 test: test-programs
+	@sh t/setup.sh test
 	$(BATS) $(TESTS)
 
 test-sanitize:
@@ -84,6 +85,15 @@ test-sanitize:
 DATA = ../shared/data
 test-data: test-programs
 	TBON_DATA=$(abspath $(DATA)) $(BATS) t/data
+
+# A benchmark's C file that needs a peer's compiler is in t/bench/peers, and its script builds it.
+BENCH = $(basename $(notdir $(wildcard t/bench/*.sh)))
+bench: test-programs $(patsubst %.c,$(BUILD)/%,$(wildcard t/bench/*.c))
+	@sh t/setup.sh bench
+	@status=0; for name in $(BENCH); do \
+		echo "== $$name"; \
+		TBON_BUILD=$(abspath $(BUILD)) TBON_DATA=$(abspath $(DATA)) bash t/bench/$$name.sh || status=1; \
+	done; exit $$status
 
 lint: lint-format lint-shell lint-man $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
 
