@@ -282,6 +282,24 @@ void hostlist_match(const struct hostlist *list, const struct hostlist *names,
     hostlist_free(wanted);
 }
 
+void hostlist_remove(struct hostlist *list, const struct hostlist *names)
+{
+    struct rank_set removed = {0};
+    hostlist_match(list, names, &removed);
+    struct hostlist *other = hostlist_new();
+    for (size_t i = 0, first = 0; i <= removed.count; i++) {
+        size_t end = i < removed.count ? removed.runs[i].first : list->count;
+        hostlist_append_slice(other, list, first, end - first);
+        if (i < removed.count)
+            first = removed.runs[i].end;
+    }
+    struct hostlist kept = *other;
+    *other = *list;
+    *list = kept;
+    hostlist_free(other);
+    rank_set_free(&removed);
+}
+
 void hostlist_encode(const struct hostlist *list, struct buffer *out)
 {
     buffer_put_varint(out, list->run_count);

@@ -14,6 +14,7 @@ void hostlist_free(struct hostlist *list);
 /*
  * Appends what a user wrote, such as "n[01-64,70],user@gw", in that order and without the names
  * that the list already has. A name that ssh or a shell could take for anything else is refused.
+ * An item ^FILE stands for that file's hosts.
  */
 int hostlist_add(struct hostlist *list, const char *text, struct error *error);
 /* As hostlist_add, from a file with lists on its lines and # comments. */
@@ -28,6 +29,8 @@ void hostlist_append_slice(struct hostlist *list, const struct hostlist *from, s
 /* Adds to `indexes` those whose name is in `names`; "user@h" is also found as "h". */
 void hostlist_match(const struct hostlist *list, const struct hostlist *names,
                     struct rank_set *indexes);
+/* Takes out those that hostlist_match finds. */
+void hostlist_remove(struct hostlist *list, const struct hostlist *names);
 /* Whether the list has exactly this name, and where first. The first call builds an index. */
 bool hostlist_find(struct hostlist *list, struct span name, size_t *index);
 

@@ -228,13 +228,11 @@ static struct span item_next(struct cursor *text)
     return cursor_take(text, length);
 }
 
-static int items_add(struct hostlist *list, struct span items, struct pattern *pattern,
-                     struct error *error)
+static int item_add(struct hostlist *list, struct span item, struct pattern *pattern,
+                    struct error *error)
 {
-    struct cursor text = cursor_of(items);
-    for (struct span item; (item = item_next(&text)).length;)
-        if (pattern_read(pattern, item, error) < 0 || pattern_add(pattern, list, error) < 0)
-            return error_quote(error, item);
+    if (pattern_read(pattern, item, error) < 0 || pattern_add(pattern, list, error) < 0)
+        return error_quote(error, item);
     return 0;
 }
 
@@ -244,27 +242,40 @@ static void pattern_free(struct pattern *pattern)
     buffer_free(&pattern->name);
 }
 
-int hostlist_add(struct hostlist *list, const char *text, struct error *error)
-{
-    struct cursor probe = cursor_of(span_of(text));
-    if (!item_next(&probe).length)
-        return error_usage(error, "the host list is empty");
-    struct pattern pattern = {0};
-    int status = items_add(list, span_of(text), &pattern, error);
-    pattern_free(&pattern);
-    return status;
-}
-
 int hostlist_add_file(struct hostlist *list, const char *path, struct error *error)
 {
     struct buffer contents = {0};
     struct pattern pattern = {0};
     int status = text_file_read(path, &contents, error);
     struct cursor text = cursor_of(buffer_span(&contents));
-    for (size_t line = 1; status == 0 && text.left; line++)
-        if (items_add(list, text_file_line(&text), &pattern, error) < 0)
-            status = error_prefix(error, "%s:%zu", text_file_name(path), line);
+    for (size_t number = 1; status == 0 && text.left; number++) {
+        struct cursor line = cursor_of(text_file_line(&text));
+        for (struct span item; status == 0 && (item = item_next(&line)).length;)
+            if (item_add(list, item, &pattern, error) < 0)
+                status = error_prefix(error, "%s:%zu", text_file_name(path), number);
+    }
     pattern_free(&pattern);
     buffer_free(&contents);
+    return status;
+}
+
+static int item_add_file(struct hostlist *list, struct span item, struct error *error)
+{
+    char *path = memory_copy(item.data + 1, item.length - 1);
+    int status = hostlist_add_file(list, path, error);
+    free(path);
+    return status;
+}
+
+int hostlist_add(struct hostlist *list, const char *text, struct error *error)
+{
+    struct cursor items = cursor_of(span_of(text));
+    struct pattern pattern = {0};
+    struct span item = item_next(&items);
+    int status = item.length ? 0 : error_usage(error, "the host list is empty");
+    for (; status == 0 && item.length; item = item_next(&items))
+        status = item.data[0] == '^' ? item_add_file(list, item, error)
+                                     : item_add(list, item, &pattern, error);
+    pattern_free(&pattern);
     return status;
 }
