@@ -25,6 +25,7 @@ test   pkgconf         install has_program pkg-config
 test   tcsh            install has_program tcsh
 test   time            install test -x /usr/bin/time
 test   libxml2-utils   install has_program xmllint
+test   mandoc          install has_program mandoc
 test   openssh-client  install has_program ssh
 test   openssh-server  unpack  has_program sshd
 test   libnss-wrapper  unpack  has_library libnss_wrapper.so

@@ -101,7 +101,7 @@ size_t shape_place(struct shape *shape, const char *root, const struct hostlist 
     for (size_t node = 1, leaves = 0, inner = 0; node < shape->count; node++) {
         bool leaf = shape_is_leaf(shape, node);
         size_t own = leaf ? size.inner + leaves : inner;
-        size_t shared = (size_t)((uint64_t)leaves * used / size.leaves);
+        size_t shared = (size_t)((uint64_t)leaves * used / MAX(size.leaves, 1));
         hostlist_append_slice(shape->hosts, hosts, sharing ? shared : own, 1);
         leaves += leaf;
         inner += !leaf;
