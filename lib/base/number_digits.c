@@ -11,7 +11,8 @@
     FOUR_POWERS(ENTRY, 95367431640625), FOUR_POWERS(ENTRY, 59604644775390625)
 /* clang-format on */
 #define ITSELF(power) (power)
-#define RECIPROCAL(power) (uint64_t)((((uint128)1 << 127) - 1) / ((power) << __builtin_clzll(power)))
+#define RECIPROCAL(power)                                                                          \
+    (uint64_t)((((uint128)1 << 127) - 1) / ((power) << __builtin_clzll(power)))
 
 const uint64_t powers_of_five[POWER_MOST + 1] = {POWERS_OF_FIVE(ITSELF)};
 const double powers_of_ten[EXACT_POWER_MOST + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -35,7 +36,8 @@ static double power_of_two(int exponent)
  */
 static double decimal_divide(uint64_t digits, int places)
 {
-    int digits_shift = __builtin_clzll(digits), five_shift = __builtin_clzll(powers_of_five[places]);
+    int digits_shift = __builtin_clzll(digits),
+        five_shift = __builtin_clzll(powers_of_five[places]);
     digits <<= digits_shift;
     uint64_t quotient = (uint64_t)((uint128)digits * reciprocals[places] >> 65);
     if ((double)(int64_t)quotient != (double)(quotient + 2)) {
