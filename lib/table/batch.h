@@ -78,6 +78,43 @@ static inline double column_double(const struct column *column, size_t row)
     return ((const double *)column->values)[row];
 }
 
+static inline bool column_type_is_number(enum column_type type)
+{
+    return type <= COLUMN_FLOAT;
+}
+
+static inline bool column_type_is_array(enum column_type type)
+{
+    return type >= COLUMN_INT_ARRAY;
+}
+
+/* The type of an array's elements; any other type is its own. */
+static inline enum column_type column_type_element(enum column_type type)
+{
+    return column_type_is_array(type) ? type - COLUMN_INT_ARRAY + COLUMN_INT : type;
+}
+
+/* The bytes in each of a column's `values`. */
+static inline size_t column_type_width(enum column_type type)
+{
+    return type == COLUMN_TEXT ? 1 : column_type_element(type) == COLUMN_FLOAT32 ? 4 : 8;
+}
+
+/* For messages: "integer", "text", "float array". */
+const char *column_type_name(enum column_type type);
+/* The type that holds the values of both: floats for unlike numbers, and text as a last resort. */
+enum column_type column_type_widen(enum column_type a, enum column_type b);
+
+/* The same column, from that row on. */
+struct column column_from_row(const struct column *column, size_t row);
+/* Whether any of the first `row_count` rows is not missing. */
+bool column_has_values(const struct column *column, size_t row_count);
+
+/* Appends "a, b, c", cut short if there are many. */
+void table_put_names(const struct table *table, struct buffer *out);
+/* Appends "file", or "file (host)" where they differ. */
+void origin_put_name(const struct origin *origin, struct buffer *out);
+
 /* Finds a column by name, in any letter case, or by number from 1. The error lists the names. */
 int table_find(const struct table *table, const char *name, size_t *index, struct error *error);
 

@@ -25,6 +25,11 @@ struct offer {
     enum want *wants; /* for each field of table 0; at first WANT_NOTHING */
     bool want_state;  /* deliver tables 1 and up, as stored, and not table 0 */
     bool want_lines;  /* of text: one more column, each row as written, with its line end */
+    bool want_both;   /* deliver the state as well as table 0 */
+    bool keep_waves;  /* these rows are not raw, so --every leaves them alone; as want_state does */
+
+    bool live;          /* these rows are of a live wave */
+    bool origin_stated; /* by the stream itself, and not by its place among the inputs */
 };
 
 /* The end of a wave: its number, from 0, and the leaves that it does and does not cover. */
@@ -34,6 +39,7 @@ struct wave_mark {
     uint64_t leaf_count, missing_count;
     struct rank_set ranks;     /* of the covered leaves that were in a tree */
     const char *missing_hosts; /* folded; NULL or "" for none */
+    bool followed;             /* it is not live, but another wave is known to come */
 };
 
 /* Each callback returns 0, or -1 with the error set. Only `offer` and `rows` are required. */
@@ -51,6 +57,8 @@ struct consumer {
     bool any_order;
     /* Column names that the user gave, NULL-terminated: a row of text with them is the header. */
     const char *const *names;
+    /* Takes the reason why a wave has no finished values, which is otherwise an error. */
+    int (*fault)(void *context, const char *reason, struct error *error);
 };
 
 /* How text is read where the guess will not do. All zeros is to guess everything. */

@@ -15,16 +15,20 @@ struct writer_options {
 
 struct writer;
 
-/* `name` is for messages. Nothing is written before the first head. */
+/* `name` is for messages. Only the start of a live stream is written before the first head. */
 struct writer *writer_new(int fd, const char *name, const struct writer_options *options);
 /* Says, before the first head, whether the waves are a series. */
 void writer_set_live(struct writer *writer, bool live);
+/* Says that more than one wave will come, live or not: text then begins with wave,leaves. */
+void writer_set_series(struct writer *writer);
 /* Whether state tables are written, and so worth making: they are in records only. */
 bool writer_keeps_state(const struct writer *writer);
 
 /* Declares the tables of the rows that follow. Repeating the last head costs no output. */
 int writer_head(struct writer *writer, const struct head *head, struct error *error);
-/* Any number of rows, of table batch->table. */
+/* Says in records which leaf the rows that follow in this wave are from. */
+void writer_origin(struct writer *writer, const struct origin *origin);
+/* Any number of rows, of table batch->table. The columns' types prevail over the head's. */
 int writer_rows(struct writer *writer, const struct batch *batch, struct error *error);
 /* This wave has state but no finished values: an error for text, and for whoever reads them. */
 int writer_fault(struct writer *writer, const char *reason, struct error *error);
