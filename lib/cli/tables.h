@@ -44,17 +44,36 @@ struct tables {
     bool deflate;
     bool text_by_default; /* csv, not records, when stdout is no terminal */
     bool partial;         /* some wave that was read lacked leaves */
+    bool quiet;           /* the missing leaves are not named */
     struct writer *writer;
+
+    int output_fd;
+    bool live, series; /* what the waves that were read say of the output */
+    struct {
+        uint64_t waves, leaves, of_leaves; /* the partial waves; and the most that one lacked */
+        struct buffer hosts;
+    } missing;
 };
 
 /* Takes one of the options above, with optarg; false if it is none of them. */
 bool tables_option(struct tables *tables, int option);
 
-/* Feeds the consumer from the files, or stdin. The writer is flushed whenever input pauses. */
+/*
+ * Feeds the consumer from the files, or stdin. The writer is flushed whenever input pauses,
+ * and is made live before `offer` or `wave` is called for a live wave.
+ */
 void tables_read(struct tables *tables, char *const *paths, size_t path_count,
                  const struct consumer *consumer);
 
-/* The whole of table 0 of the files in memory, all waves together. `offer` picks the columns. */
+/* As tables_read, for input whose waves are not the output's: it never makes the writer live. */
+void tables_read_aside(struct tables *tables, char *const *paths, size_t path_count,
+                       const struct consumer *consumer);
+
+/*
+ * The whole of table 0 of the files in memory, all waves together. `offer` picks the columns, or
+ * is NULL for all. The table has the columns of the first input with rows, in its order; those
+ * that were not wanted hold only missing values.
+ */
 struct builder *tables_load(struct tables *tables, char *const *paths, size_t path_count,
                             int (*offer)(void *context, struct offer *offer, struct error *error),
                             void *context, const char *const *names);
@@ -62,7 +81,13 @@ struct builder *tables_load(struct tables *tables, char *const *paths, size_t pa
 /* The output, opened on first use. */
 struct writer *tables_writer(struct tables *tables);
 
-/* Ends the output and puts -o's file in place. Returns main's status, naming missing leaves. */
+/* Appends a mark's missing hosts as one folded list; names that are not hosts' stay as they are. */
+void tables_put_hosts(const char *lists, struct buffer *out);
+
+/*
+ * Ends the output, if it was opened, and puts -o's file in place. Returns main's status, naming
+ * missing leaves.
+ */
 int tables_finish(struct tables *tables, enum status status);
 
 #endif

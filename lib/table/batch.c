@@ -1,9 +1,9 @@
 /* Types, names and places of columns and rows. */
 #include "table/batch.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "table/consumer.h"
 #include "table/place.h"
@@ -75,20 +75,44 @@ static size_t fields_named(const struct table *table, const char *name,
     return count;
 }
 
+/* What is left of a field's name after `name`, in any case and with _ for a blank; or NULL. */
+static const char *name_rest(const char *field, const char *name)
+{
+    for (; *name; field++, name++)
+        if (tolower((unsigned char)*field) != tolower((unsigned char)*name) &&
+            !(*field == ' ' && *name == '_'))
+            return NULL;
+    return field;
+}
+
+static int loosely_compare(const char *field, const char *name)
+{
+    const char *rest = name_rest(field, name);
+    return !rest || *rest;
+}
+
+static int first_words_compare(const char *field, const char *name)
+{
+    const char *rest = name_rest(field, name);
+    return !rest || *rest != ' ';
+}
+
 int table_find(const struct table *table, const char *name, size_t *index, struct error *error)
 {
     size_t count = fields_named(table, name, strcmp, index);
     if (count == 0)
-        count = fields_named(table, name, strcasecmp, index);
+        count = fields_named(table, name, loosely_compare, index);
+    unsigned long long number = name[strspn(name, "0123456789")] ? 0 : strtoull(name, NULL, 10);
+    if (count == 0 && number >= 1 && number <= table->field_count) {
+        *index = (size_t)number - 1;
+        return 0;
+    }
+    if (count == 0 && number == 0)
+        count = fields_named(table, name, first_words_compare, index);
     if (count == 1)
         return 0;
     if (count > 1)
         return error_set(error, "%zu columns are called '%s'; give its number", count, name);
-    unsigned long long number = name[strspn(name, "0123456789")] ? 0 : strtoull(name, NULL, 10);
-    if (number >= 1 && number <= table->field_count) {
-        *index = (size_t)number - 1;
-        return 0;
-    }
     struct buffer names = {0};
     table_put_names(table, &names);
     error_describe(error, false, "no column '%s'; the columns are %s", name, buffer_string(&names));

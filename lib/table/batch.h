@@ -47,6 +47,7 @@ struct origin {
     const char *file; /* for messages */
     const char *host; /* the leaf's name: _host */
     int64_t rank;     /* and _rank */
+    bool in_tree;     /* these were given, and not made from its place among the inputs */
 };
 
 struct batch {
@@ -115,7 +116,10 @@ void table_put_names(const struct table *table, struct buffer *out);
 /* Appends "file", or "file (host)" where they differ. */
 void origin_put_name(const struct origin *origin, struct buffer *out);
 
-/* Finds a column by name, in any letter case, or by number from 1. The error lists the names. */
+/*
+ * Finds a column by name, in any letter case and with _ for a blank; by number from 1; or by the
+ * first words of its name. The error lists the names.
+ */
 int table_find(const struct table *table, const char *name, size_t *index, struct error *error);
 
 #endif

@@ -28,8 +28,7 @@ struct offer {
     bool want_both;   /* deliver the state as well as table 0 */
     bool keep_waves;  /* these rows are not raw, so --every leaves them alone; as want_state does */
 
-    bool live;          /* these rows are of a live wave */
-    bool origin_stated; /* by the stream itself, and not by its place among the inputs */
+    bool live; /* these rows are of a live wave */
 };
 
 /* The end of a wave: its number, from 0, and the leaves that it does and does not cover. */
@@ -59,12 +58,19 @@ struct consumer {
     const char *const *names;
     /* Takes the reason why a wave has no finished values, which is otherwise an error. */
     int (*fault)(void *context, const char *reason, struct error *error);
+    /*
+     * Takes input that is not records as it is, in place of `offer` and `rows`: in order, and at
+     * least once for each input, even an empty one. Waves are cut at the ends of lines.
+     */
+    int (*bytes)(void *context, const struct origin *origin, struct span bytes,
+                 struct error *error);
 };
 
 /* How text is read where the guess will not do. All zeros is to guess everything. */
 struct text_options {
-    char delimiter; /* ' ' stands for runs of blanks */
+    char delimiter; /* ' ' stands for runs of blanks; with '\n', each line is one text column */
     enum { HEADER_GUESS, HEADER_PRESENT, HEADER_ABSENT } header;
+    void (*warn)(const char *format, ...); /* told what is odd but can be read; may be NULL */
 };
 
 /* Describes a fault as "file:line: ..." for a row of a batch that was read. Returns -1. */

@@ -17,27 +17,35 @@ int layout_offer(struct layout *layout, const struct table *table, struct error 
     return head_decode(&layout->offered, encoding, error);
 }
 
+static int fields_compare(const void *a, const void *b, void *fields)
+{
+    const struct field *all = fields;
+    size_t first = *(const size_t *)a, second = *(const size_t *)b;
+    int order = strcasecmp(all[first].name, all[second].name);
+    return order ? order : (first > second) - (first < second);
+}
+
+static size_t *indexes_by_name(const struct table *table)
+{
+    size_t *indexes = memory_new(table->field_count, sizeof *indexes);
+    for (size_t i = 0; i < table->field_count; i++)
+        indexes[i] = i;
+    qsort_r(indexes, table->field_count, sizeof *indexes, fields_compare, (void *)table->fields);
+    return indexes;
+}
+
 /* Columns of the same name pair off in their order. */
 static bool columns_pair(const struct table *own, const struct table *offered, size_t *order)
 {
-    size_t count = own->field_count, paired = 0;
-    if (offered->field_count != count)
-        return false;
-    bool *taken = memory_new(count, sizeof *taken);
-    for (size_t first_free = 0; paired < count; paired++) {
-        while (taken[first_free])
-            first_free++;
-        size_t i = first_free;
-        while (i < count && (taken[i] || strcasecmp(offered->fields[i].name,
-                                                    own->fields[paired].name) != 0))
-            i++;
-        if (i == count)
-            break;
-        taken[i] = true;
-        order[paired] = i;
+    size_t *ours = indexes_by_name(own), *theirs = indexes_by_name(offered);
+    bool paired = own->field_count == offered->field_count;
+    for (size_t i = 0; paired && i < own->field_count; i++) {
+        paired = strcasecmp(own->fields[ours[i]].name, offered->fields[theirs[i]].name) == 0;
+        order[ours[i]] = theirs[i];
     }
-    free(taken);
-    return paired == count;
+    free(ours);
+    free(theirs);
+    return paired;
 }
 
 static int mismatch_describe(struct layout *layout, const struct batch *batch, struct error *error)

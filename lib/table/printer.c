@@ -200,6 +200,15 @@ static void cells_align(const struct shape *shape, struct span line, size_t *owe
     }
 }
 
+/* Nothing but separators, which a reader would not count as a row. */
+static bool line_is_blank(const struct printer *printer, struct span line)
+{
+    size_t at = 0;
+    while (at < line.length && line.data[at] == printer->separator)
+        at++;
+    return at == line.length;
+}
+
 /* `prefix` is the cells for wave and leaves, or empty. */
 static void line_put(const struct printer *printer, struct span prefix, struct span line,
                      struct buffer *out)
@@ -215,8 +224,8 @@ static void line_put(const struct printer *printer, struct span prefix, struct s
         buffer_put(out, prefix.data, prefix.length);
         if (prefix.length)
             buffer_put_u8(out, (uint8_t)printer->separator);
-        else if (line.length == 0)
-            line = span_of("\"\""); /* an empty line would not count as a row */
+        else if (line_is_blank(printer, line))
+            buffer_put_text(out, "\"\"");
         buffer_put(out, line.data, line.length);
         if (printer->format == FORMAT_JSON)
             buffer_put_u8(out, '}');

@@ -11,6 +11,7 @@ struct gather_options {
     uint64_t expect;      /* the number of leaves that every wave must cover; 0 for any */
     uint64_t every_rows;  /* cut raw rows into live waves of so many rows, */
     double every_seconds; /* or on the clock */
+    bool prompt;          /* the first lines of slow text are not held back long for a guess */
     bool refuse_empty;    /* an input without a byte is an error even by itself */
 };
 
