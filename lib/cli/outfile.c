@@ -63,13 +63,15 @@ static int directory_length(const char *path)
     return slash ? (int)(slash - path + 1) : 0;
 }
 
-/* Where symbolic links lead, even if nothing is there yet; NULL for a descriptor's link in /proc. */
+/* Where symbolic links lead, even if nothing is there yet; NULL for a descriptor's link in /proc.
+ */
 static char *links_follow(const char *path)
 {
     char *current = memory_string(path), link[PATH_MAX];
     struct stat status, proc;
     bool has_proc = stat("/proc/self", &proc) == 0;
-    for (int i = 0; i < LINKS_MOST && lstat(current, &status) == 0 && S_ISLNK(status.st_mode); i++) {
+    for (int i = 0; i < LINKS_MOST && lstat(current, &status) == 0 && S_ISLNK(status.st_mode);
+         i++) {
         if (has_proc && status.st_dev == proc.st_dev) {
             free(current);
             return NULL;

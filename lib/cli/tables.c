@@ -1,6 +1,7 @@
 /* The options, inputs and output of a program that reads or writes tables. */
 #include "cli/tables.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <strings.h>
@@ -81,6 +82,17 @@ bool tables_option(struct tables *tables, int option)
     default:
         return false;
     }
+}
+
+void tables_set_every(struct tables *tables, const char *text)
+{
+    static const double SECONDS_LEAST = 0.001;
+    struct gather_options *input = &tables->input;
+    bool is_time = *text && isalpha((unsigned char)text[strlen(text) - 1]);
+    input->every_rows = is_time ? 0 : (uint64_t)cli_integer("--every", text, 1, INT64_MAX);
+    input->every_seconds = is_time ? cli_duration("--every", text) : 0;
+    if (is_time && input->every_seconds < SECONDS_LEAST)
+        cli_usage("--every must be at least 1ms, not %s", text);
 }
 
 static enum format format_choose(const struct tables *tables)
@@ -199,7 +211,8 @@ static int idle_relay(void *context, struct error *error)
     struct writer *writer = reading->tables->writer;
     if (consumer->idle && consumer->idle(consumer->context, error) < 0)
         return -1;
-    if (!writer || (reading->batch_records && !reading->tables->live && !writer_keeps_state(writer)))
+    if (!writer ||
+        (reading->batch_records && !reading->tables->live && !writer_keeps_state(writer)))
         return 0;
     return writer_flush(writer, error);
 }

@@ -57,6 +57,8 @@ struct tables {
 
 /* Takes one of the options above, with optarg; false if it is none of them. */
 bool tables_option(struct tables *tables, int option);
+/* Takes the value of --every: a number of rows, or a time with its unit. */
+void tables_set_every(struct tables *tables, const char *text);
 
 /*
  * Feeds the consumer from the files, or stdin. The writer is flushed whenever input pauses,

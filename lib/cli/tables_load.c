@@ -40,7 +40,8 @@ static int rows_take(void *context, unsigned worker, const struct batch *batch, 
     const struct table *table = layout_table(&load->layout);
     if (!load->builder)
         load->builder = builder_new(table);
-    const uint8_t *ones = memset(buffer_reserve(&load->ones, batch->row_count), 1, batch->row_count);
+    const uint8_t *ones =
+        memset(buffer_reserve(&load->ones, batch->row_count), 1, batch->row_count);
     for (size_t i = 0; i < table->field_count; i++)
         load->columns[i] = load->wants[i] != WANT_NOTHING
                                ? batch->columns[i]
@@ -56,9 +57,10 @@ struct builder *tables_load(struct tables *tables, char *const *paths, size_t pa
                             void *context, const char *const *names)
 {
     struct load load = {.offer = offer, .context = context};
-    tables_read_aside(tables, paths, path_count,
-                      &(struct consumer){
-                          .context = &load, .offer = offer_take, .rows = rows_take, .names = names});
+    tables_read_aside(
+        tables, paths, path_count,
+        &(struct consumer){
+            .context = &load, .offer = offer_take, .rows = rows_take, .names = names});
     const struct table *table = layout_table(&load.layout);
     if (!load.builder)
         load.builder = builder_new(table ? table : &(struct table){0});

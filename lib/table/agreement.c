@@ -21,7 +21,8 @@ static int witnesses_compare(const void *a, const void *b)
 static struct witness *witness_find(struct agreement *agreement, const char *name)
 {
     struct witness key = {.name = (char *)name};
-    struct witness **found = (struct witness **)tsearch(&key, &agreement->columns, witnesses_compare);
+    struct witness **found =
+        (struct witness **)tsearch(&key, &agreement->columns, witnesses_compare);
     if (found && *found == &key) {
         *found = memory_new(1, sizeof key);
         (*found)->name = memory_string(name);

@@ -10,9 +10,8 @@
 
 const char *column_type_name(enum column_type type)
 {
-    static const char *const names[] = {
-        "integer",       "32-bit float",       "float",      "text",
-        "integer array", "32-bit float array", "float array"};
+    static const char *const names[] = {"integer",       "32-bit float",       "float",      "text",
+                                        "integer array", "32-bit float array", "float array"};
     return names[type - COLUMN_INT];
 }
 

@@ -72,8 +72,8 @@ static bool needs_quotes(struct span text)
 {
     static const bool special[256] = {
         ['"'] = true, [','] = true, ['\n'] = true, ['\r'] = true, ['\t'] = true, [';'] = true};
-    bool found = text.length && (text.data[0] == ' ' || text.data[0] == '#' ||
-                                 text.data[text.length - 1] == ' ');
+    bool found = text.length &&
+                 (text.data[0] == ' ' || text.data[0] == '#' || text.data[text.length - 1] == ' ');
     for (size_t i = 0; i < text.length; i++)
         found |= special[(uint8_t)text.data[i]];
     return found;
@@ -168,8 +168,8 @@ void escape_terminal(struct buffer *out, struct span text)
 size_t terminal_width(struct span text)
 {
     static const struct range unspaced[] = {{0x300, 0x36f}, {0x200b, 0x200f}, {0xfe00, 0xfe0f}};
-    static const struct range wide[] = {{0x1100, 0x115f}, {0x2e80, 0xa4cf},   {0xac00, 0xd7a3},
-                                        {0xf900, 0xfaff}, {0xff00, 0xff60},   {0x1f300, 0x1faff},
+    static const struct range wide[] = {{0x1100, 0x115f},  {0x2e80, 0xa4cf}, {0xac00, 0xd7a3},
+                                        {0xf900, 0xfaff},  {0xff00, 0xff60}, {0x1f300, 0x1faff},
                                         {0x20000, 0x3fffd}};
     size_t width = 0;
     for (size_t at = 0; at < text.length;) {

@@ -165,7 +165,8 @@ static int numbers_parse(const struct batch *batch, size_t index, const char *na
         else if (cells->type == COLUMN_INT)
             cells_put(cells, &number.integer, 1);
         else
-            cells_put(cells, &(double){number.real / (want == WANT_SHARE && number.percent ? 100 : 1)}, 1);
+            cells_put(cells,
+                      &(double){number.real / (want == WANT_SHARE && number.percent ? 100 : 1)}, 1);
     }
     return 0;
 }
@@ -214,7 +215,8 @@ static int values_prepare(struct feed *feed, const struct batch *batch, struct e
     if (agreement_check(&feed->audience->agreement, table, wants, batch, feed->retyped, error) < 0)
         return -1;
     for (size_t i = 0; i < table->field_count; i++)
-        if (!type_suits(table->fields[i].type, wants[i]) && column_convert(feed, batch, i, error) < 0)
+        if (!type_suits(table->fields[i].type, wants[i]) &&
+            column_convert(feed, batch, i, error) < 0)
             return -1;
     return 0;
 }

@@ -89,7 +89,8 @@ int frame_parse(struct span bytes, struct frame *frame, struct error *error)
         return 0;
     uint32_t stated;
     memcpy(&stated, bytes.data + frame->whole.length - sizeof stated, sizeof stated);
-    if (stated != checksum_of(frame->payload.data - FRAME_HEADER, frame_size(frame->payload.length)))
+    if (stated !=
+        checksum_of(frame->payload.data - FRAME_HEADER, frame_size(frame->payload.length)))
         return error_set(error, "damaged records: a frame's checksum is wrong");
     return 1;
 }

@@ -34,8 +34,8 @@ void head_encode(const struct head *head, struct buffer *out)
 static void fields_take(struct stored_head *stored, struct cursor *cursor, size_t count,
                         size_t *capacity)
 {
-    stored->fields = memory_grow(stored->fields, capacity, stored->field_count + count,
-                                 sizeof *stored->fields);
+    stored->fields =
+        memory_grow(stored->fields, capacity, stored->field_count + count, sizeof *stored->fields);
     for (size_t i = 0; i < count; i++) {
         uint8_t type = cursor_u8(cursor);
         if (type < COLUMN_INT || type > COLUMN_FLOAT_ARRAY)

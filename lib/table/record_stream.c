@@ -15,7 +15,8 @@ static int wave_check(struct record_stream *stream, const struct frame *frame, s
                          stream->mark.number, due);
     int64_t stated = frame_wave_batches(frame);
     if (stated >= 0 && stated != stream->batches)
-        return error_set(error, "damaged records: a wave has %" PRId64 " of its %" PRId64 " batches",
+        return error_set(error,
+                         "damaged records: a wave has %" PRId64 " of its %" PRId64 " batches",
                          stream->batches, stated);
     stream->batches = 0;
     stream->wave_open = false;

@@ -25,6 +25,8 @@ struct source {
     z_stream stream;
     unsigned char *packed;
     bool in_member;
+    ssize_t (*read)(void *context, void *bytes, size_t room, int wait_ms, struct error *error);
+    void *context;
 };
 
 struct source *source_new(int fd, const char *name)
@@ -34,6 +36,15 @@ struct source *source_new(int fd, const char *name)
     source->fd = fd;
     source->name = name;
     source->may_block = fstat(fd, &status) != 0 || !S_ISREG(status.st_mode);
+    return source;
+}
+
+struct source *source_of_function(ssize_t (*read)(void *context, void *bytes, size_t room,
+                                                  int wait_ms, struct error *error),
+                                  void *context)
+{
+    struct source *source = memory_new(1, sizeof *source);
+    *source = (struct source){.fd = -1, .form = FORM_PLAIN, .read = read, .context = context};
     return source;
 }
 
@@ -174,6 +185,8 @@ ssize_t source_read(struct source *source, void *bytes, size_t room, int wait_ms
         return found;
     if (source->held.length)
         return held_read(source, bytes, room);
+    if (source->read)
+        return source->read(source->context, bytes, room, wait_ms, error);
     if (source->form == FORM_GZIP)
         return gzip_read(source, bytes, room, wait_ms, error);
     return descriptor_read(source, bytes, room, wait_ms, error);

@@ -12,6 +12,10 @@ struct source;
 
 /* The descriptor and the name, which is for messages, stay the caller's. */
 struct source *source_new(int fd, const char *name);
+/* A source of what `read` gives, which answers as source_read does. Nothing is inflated. */
+struct source *source_of_function(ssize_t (*read)(void *context, void *bytes, size_t room,
+                                                  int wait_ms, struct error *error),
+                                  void *context);
 void source_free(struct source *source);
 
 /*

@@ -37,8 +37,8 @@ static int header_add(struct arrivals *arrivals, struct cursor *cursor)
         return measured;
     if (frame.kind == FRAME_START)
         arrivals->live = frame.live;
-    arrivals->frame_counts = frame.kind == FRAME_WAVE ? arrivals->live
-                                                      : frame.kind == FRAME_ROWS && arrivals->cutting;
+    arrivals->frame_counts =
+        frame.kind == FRAME_WAVE ? arrivals->live : frame.kind == FRAME_ROWS && arrivals->cutting;
     arrivals->frame_left = frame.whole.length - arrivals->header_length;
     arrivals->header_length = 0;
     return 1;

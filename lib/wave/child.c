@@ -101,8 +101,8 @@ static enum child_step form_find(struct child *child, struct error *error)
         return CHILD_MORE;
     if (sniff == SNIFF_RECORDS) {
         child->form = CHILD_RECORDS;
-        child->stream = (struct record_stream){.source = child->input->source,
-                                               .name = child->input->name};
+        child->stream =
+            (struct record_stream){.source = child->input->source, .name = child->input->name};
         family->records_name = child->input->name;
     } else {
         child->form = family->audience.consumer->bytes ? CHILD_BYTES : CHILD_TEXT;

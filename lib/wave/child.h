@@ -14,11 +14,11 @@ struct family {
     const struct gather_options *options;
     struct audience audience;
     struct inputs inputs;
-    struct coverage coverage; /* of the wave that is being gathered */
-    uint64_t number;          /* and its number */
-    bool cuts;                /* --every */
-    bool in_order;            /* each input is read after the one before it */
-    int64_t extra_leaves;     /* found so far, beyond one for each input */
+    struct coverage coverage;              /* of the wave that is being gathered */
+    uint64_t number;                       /* and its number */
+    bool cuts;                             /* --every */
+    bool in_order;                         /* each input is read after the one before it */
+    int64_t extra_leaves;                  /* found so far, beyond one for each input */
     const char *empty_name, *records_name; /* an input of each of these kinds, or NULL */
 };
 

@@ -62,9 +62,8 @@ static void segment_start(struct child *child)
     struct family *family = child->family;
     struct origin origin = child->origin;
     if (child->segment_count++ && !origin.in_tree)
-        origin.rank = family->in_order
-                          ? child->input - family->inputs.each + ++family->extra_leaves
-                          : (int64_t)family->inputs.count + family->extra_leaves++;
+        origin.rank = family->in_order ? child->input - family->inputs.each + ++family->extra_leaves
+                                       : (int64_t)family->inputs.count + family->extra_leaves++;
     feed_start(&child->feed, &origin, child->stream.live);
 }
 
@@ -124,8 +123,8 @@ static enum child_step frame_take(struct child *child, const struct frame *frame
                                   struct error *error)
 {
     child->input->units_taken += frame->kind == FRAME_WAVE
-                                   ? child->stream.live
-                                   : frame->kind == FRAME_ROWS && child->family->cuts;
+                                     ? child->stream.live
+                                     : frame->kind == FRAME_ROWS && child->family->cuts;
     if (frame->kind == FRAME_START) {
         segment_start(child);
         return CHILD_MORE;

@@ -1,4 +1,5 @@
-/* Reading a program's inputs as the children of one node: whose turn it is, and when a wave ends. */
+/* Reading a program's inputs as the children of one node: whose turn it is, and when a wave ends.
+ */
 #include "wave/gather.h"
 
 #include <inttypes.h>
@@ -24,8 +25,8 @@ struct gather {
 
 /* What a look at each child found. */
 struct round {
-    size_t on_clock; /* children whose part lasts until the tick */
-    size_t awaited;  /* others whose part has not arrived */
+    size_t on_clock;    /* children whose part lasts until the tick */
+    size_t awaited;     /* others whose part has not arrived */
     size_t written_off; /* those of them that are late already, and have no more waves to give */
     bool busy;
     double wake_at;
@@ -221,10 +222,10 @@ static int expectation_check(const struct family *family, struct error *error)
     uint64_t expect = family->options->expect;
     if (!expect || mark->leaf_count == expect)
         return 0;
-    return error_set(error, "wave %" PRIu64 " covers %" PRIu64 " %s, but --expect says %" PRIu64 "%s%s",
-                     mark->number, mark->leaf_count, mark->leaf_count == 1 ? "leaf" : "leaves", expect,
-                     mark->missing_hosts ? "; missing: " : "",
-                     mark->missing_hosts ? mark->missing_hosts : "");
+    return error_set(
+        error, "wave %" PRIu64 " covers %" PRIu64 " %s, but --expect says %" PRIu64 "%s%s",
+        mark->number, mark->leaf_count, mark->leaf_count == 1 ? "leaf" : "leaves", expect,
+        mark->missing_hosts ? "; missing: " : "", mark->missing_hosts ? mark->missing_hosts : "");
 }
 
 /* The clock keeps its beat, unless the process was held up for longer than an interval. */
@@ -289,10 +290,11 @@ int gather_run(char *const *paths, size_t path_count, const struct gather_option
     struct gather gather = {.sync = path_count > 1 ? options->sync : (struct sync_policy){0},
                             .tick = on_clock ? io_now() + options->every_seconds : INFINITY};
     struct family *family = &gather.family;
-    *family = (struct family){.options = options,
-                              .audience = {.consumer = consumer, .live = gather.sync.kind == SYNC_NONE},
-                              .cuts = on_clock || options->every_rows,
-                              .in_order = gather.sync.kind == SYNC_ALL && !on_clock};
+    *family =
+        (struct family){.options = options,
+                        .audience = {.consumer = consumer, .live = gather.sync.kind == SYNC_NONE},
+                        .cuts = on_clock || options->every_rows,
+                        .in_order = gather.sync.kind == SYNC_ALL && !on_clock};
     int status = inputs_start(&family->inputs, paths, path_count, options, error);
     struct child **link = &gather.children;
     for (size_t i = 0; status == 0 && i < family->inputs.count; i++, link = &(*link)->next) {

@@ -38,8 +38,8 @@ static int input_start(struct input *input, const char *path, struct error *erro
     return 0;
 }
 
-int inputs_start(struct inputs *inputs, char *const *paths, size_t count, const struct gather_options *options,
-                 struct error *error)
+int inputs_start(struct inputs *inputs, char *const *paths, size_t count,
+                 const struct gather_options *options, struct error *error)
 {
     bool timed = count > 1 && options->sync.kind != SYNC_ALL;
     bool cutting = options->every_rows || options->every_seconds > 0;
@@ -47,7 +47,8 @@ int inputs_start(struct inputs *inputs, char *const *paths, size_t count, const 
     *inputs = (struct inputs){.each = memory_new(total, sizeof *inputs->each),
                               .count = total,
                               .open_most = total > 1 ? descriptors_allowed() : 1,
-                              .every_rows = options->every_rows, .timed = timed,
+                              .every_rows = options->every_rows,
+                              .timed = timed,
                               .budget = BUDGET_FIRST,
                               .started = timed ? io_now() : 0,
                               .polls = memory_new(total, sizeof *inputs->polls),

@@ -32,16 +32,16 @@ struct inputs {
     struct input *each;
     size_t count, open_count, open_most;
     uint64_t every_rows; /* the lines in a part of text, or 0 for all */
-    bool timed;      /* parts are read whole before they are used */
-    uint64_t budget; /* otherwise, the bytes that may be put by for parts that are not whole */
+    bool timed;          /* parts are read whole before they are used */
+    uint64_t budget;     /* otherwise, the bytes that may be put by for parts that are not whole */
     double started;
     struct pollfd *polls;
     struct input **polled;
 };
 
 /* No paths, or "-", is stdin. Free the inputs on failure too. */
-int inputs_start(struct inputs *inputs, char *const *paths, size_t count, const struct gather_options *options,
-                 struct error *error);
+int inputs_start(struct inputs *inputs, char *const *paths, size_t count,
+                 const struct gather_options *options, struct error *error);
 /* Reads ahead until something has arrived, for an awaited input or another, or until `deadline`. */
 int inputs_wait(struct inputs *inputs, double deadline, struct error *error);
 void inputs_free(struct inputs *inputs);
