@@ -1,0 +1,132 @@
+/* Summing a kernel's window over a point tree. */
+#include "cluster/density.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/threads.h"
+#include "cluster/lanes.h"
+#include "cluster/stable_math.h"
+
+struct density density_new(const struct cloud *points, struct kernel kernel)
+{
+    return (struct density){kernel, point_tree_new(points, NULL)};
+}
+
+void density_free(struct density *density)
+{
+    point_tree_free(&density->tree);
+}
+
+static bool node_is_inside(const struct window *window, const struct tree_node *node)
+{
+    const double *low = node->box, *high = low + window->dimensions;
+    double sum = 0;
+    for (size_t j = 0; j < window->dimensions && sum <= window->reach_squared; j++) {
+        double farthest = MAX(window->centre[j] - low[j], high[j] - window->centre[j]);
+        sum += farthest * farthest;
+    }
+    return sum <= window->reach_squared;
+}
+
+static void node_add_whole(const struct window *window, const struct tree_node *node)
+{
+    const double *low = node->box, *moments = low + 2 * window->dimensions;
+    for (size_t j = 0; j < window->dimensions; j++)
+        window->sums[j][0] += moments[j] + node->weight * (low[j] - window->anchor[j]);
+    window->sums[window->dimensions][0] += node->weight;
+}
+
+static void node_add(const struct window *window, const struct lanes *lanes,
+                     const struct tree_node *node)
+{
+    for (; node; node = node->right) {
+        double gap = tree_node_gap(node, window->centre, window->dimensions);
+        if (gap * node->least_sharpness > window->reach_squared)
+            return;
+        if (window->shape == KERNEL_FLAT && !window->has_sharpness &&
+            node_is_inside(window, node)) {
+            node_add_whole(window, node);
+            return;
+        }
+        if (node->left)
+            node_add(window, lanes, node->left);
+        else
+            lanes->add_pulls(window, node);
+    }
+}
+
+static double lanes_sum(const double *lanes)
+{
+    return ((lanes[0] + lanes[1]) + (lanes[2] + lanes[3])) +
+           ((lanes[4] + lanes[5]) + (lanes[6] + lanes[7]));
+}
+
+double density_at(const struct density *density, const double *at, double *mean)
+{
+    size_t dimensions = density->tree.dimensions;
+    double bandwidth = density->kernel.bandwidth, reach = kernel_reach(density->kernel);
+    /*
+     * Sums are taken from the window's centre, so that no offset costs precision. A flat window
+     * near the origin is summed from there, so that its mean of whole numbers is correctly rounded.
+     */
+    double anchor[DIMENSIONS_MOST], near = density->kernel.shape == KERNEL_FLAT ? 0x1p16 * reach : 0;
+    for (size_t j = 0; j < dimensions; j++)
+        anchor[j] = fabs(at[j]) < near ? 0 : at[j];
+    _Alignas(64) double sums[DIMENSIONS_MOST + 1][TREE_LANES];
+    memset(sums, 0, (dimensions + 1) * sizeof sums[0]);
+    struct window window = {.shape = density->kernel.shape,
+                            .dimensions = dimensions,
+                            .has_sharpness = density->tree.has_sharpness,
+                            .reach_squared = reach * reach,
+                            .inverse_squared = 1 / (bandwidth * bandwidth),
+                            .centre = at,
+                            .anchor = anchor,
+                            .sums = sums};
+    node_add(&window, lanes_current(), density->tree.root);
+    double total = lanes_sum(sums[dimensions]);
+    if (!(total > 0))
+        return 0;
+    for (size_t j = 0; mean && j < dimensions; j++)
+        mean[j] = anchor[j] + lanes_sum(sums[j]) / total;
+    return total;
+}
+
+struct piloting {
+    const struct cloud *points;
+    const struct density *pilot;
+    double *logs;
+};
+
+static void pilot_measure(void *context, unsigned worker, size_t index)
+{
+    (void)worker;
+    const struct piloting *piloting = context;
+    const double *point = cloud_point(piloting->points, index);
+    piloting->logs[index] = stable_log(density_at(piloting->pilot, point, NULL));
+}
+
+struct density density_adaptive(const struct cloud *points, const struct density *pilot)
+{
+    double *logs = memory_new(points->count, sizeof *logs), mean_log = 0;
+    threads_for(points->count, pilot_measure, &(struct piloting){points, pilot, logs});
+    double total = cloud_weight(points), log_most = stable_log(8 * 8);
+    for (size_t i = 0; i < points->count; i++)
+        mean_log += points->weights[i] / total * logs[i];
+
+    struct cloud reweighted = *points;
+    reweighted.weights = memory_new(points->count, sizeof(double));
+    double *sharpness = memory_new(points->count, sizeof *sharpness);
+    for (size_t i = 0; i < points->count; i++) {
+        double log_sharpness = fmax(-log_most, fmin(logs[i] - mean_log, log_most));
+        sharpness[i] = stable_exp(log_sharpness);
+        reweighted.weights[i] =
+            points->weights[i] * stable_exp(log_sharpness * (double)(points->dimensions + 2) / 2);
+    }
+    struct density density = {pilot->kernel, point_tree_new(&reweighted, sharpness)};
+    free(reweighted.weights);
+    free(sharpness);
+    free(logs);
+    return density;
+}

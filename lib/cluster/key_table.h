@@ -1,0 +1,91 @@
+/*
+ * A hash table of entries that are a fixed number of 64-bit words, the first of which are the key.
+ * Entries lie together in order of arrival. One with only its two widths set is empty.
+ */
+#ifndef CLUSTER_KEY_TABLE_H
+#define CLUSTER_KEY_TABLE_H
+
+#include <stdbool.h>
+
+#include "base/hash.h"
+
+/* For functions that are called with constant widths, so that their loops unroll. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+struct key_table {
+    size_t key_words, entry_words;
+    size_t count, capacity;
+    uint64_t *entries;
+    uint32_t *slots; /* an entry's index plus one, or 0 */
+    size_t slot_mask;
+};
+
+static inline uint64_t word_of_double(double value)
+{
+    uint64_t word;
+    memcpy(&word, &value, sizeof word);
+    return word;
+}
+
+static inline double double_of_word(uint64_t word)
+{
+    double value;
+    memcpy(&value, &word, sizeof value);
+    return value;
+}
+
+static inline uint64_t *key_table_at(const struct key_table *table, size_t index)
+{
+    return table->entries + index * table->entry_words;
+}
+
+/* Doubles differ mostly in their high bits, so each step brings those down. */
+SPECIALISED uint64_t key_hash(const uint64_t *key, size_t key_words)
+{
+    uint64_t hash = 0;
+    for (size_t j = 0; j < key_words; j++) {
+        hash = __builtin_bswap64(hash ^ key[j]);
+        hash = (hash ^ (hash >> 32)) * HASH_GOLDEN;
+    }
+    return hash >> 32;
+}
+
+/* The key's entry, or NULL. `key_words` is the table's. */
+SPECIALISED uint64_t *key_table_find(const struct key_table *table, const uint64_t *key,
+                                     size_t key_words)
+{
+    if (!table->slots)
+        return NULL;
+    for (size_t slot = key_hash(key, key_words);; slot++) {
+        uint32_t held = table->slots[slot & table->slot_mask];
+        if (!held)
+            return NULL;
+        uint64_t *entry = key_table_at(table, held - 1), difference = 0;
+        for (size_t j = 0; j < key_words; j++)
+            difference |= entry[j] ^ key[j];
+        if (!difference)
+            return entry;
+    }
+}
+
+/* A new entry for a key that has none, all zeros after the key. Other entries may move. */
+uint64_t *key_table_add(struct key_table *table, const uint64_t *key);
+
+/* The key's entry, which is added if there is none. */
+SPECIALISED uint64_t *key_table_get(struct key_table *table, const uint64_t *key, size_t key_words)
+{
+    uint64_t *entry = key_table_find(table, key, key_words);
+    return entry ? entry : key_table_add(table, key);
+}
+
+static inline size_t key_table_index(const struct key_table *table, const uint64_t *entry)
+{
+    return (size_t)(entry - table->entries) / table->entry_words;
+}
+
+/* Makes the entries findable again after they were moved, or their count was lowered. */
+void key_table_reindex(struct key_table *table);
+/* Leaves the table empty and usable. */
+void key_table_free(struct key_table *table);
+
+#endif

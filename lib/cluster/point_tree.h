@@ -1,0 +1,54 @@
+/* A k-d tree of weighted points whose leaves are laid out for vector code. */
+#ifndef CLUSTER_POINT_TREE_H
+#define CLUSTER_POINT_TREE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "cluster/cloud.h"
+
+enum {
+    TREE_LANES = 8, /* a leaf's columns are padded to a multiple of this */
+    TREE_LEAF_MOST = 128,
+};
+
+struct tree_node {
+    struct tree_node *left, *right; /* NULL in a leaf */
+    size_t first, count;            /* its points, in the tree's `order` */
+    /* Of a leaf: a column for each dimension, then weights, then any sharpness. Pads weigh 0. */
+    double *columns;
+    size_t padded;
+    double weight, least_sharpness;
+    /* Three arrays: the box's low and high corners, and the sum of weight * (point - low). */
+    double box[];
+};
+
+struct point_tree {
+    size_t dimensions;
+    struct tree_node *root; /* NULL if there are no points */
+    uint32_t *order;        /* indexes in the cloud, leaf after leaf */
+    bool has_sharpness;
+};
+
+/*
+ * Copies the points, of which there are under 2^32. The tree depends on their order, and not on
+ * the threads that build it. `sharpness` is NULL, or a factor for each point's squared distances.
+ */
+struct point_tree point_tree_new(const struct cloud *points, const double *sharpness);
+void point_tree_free(struct point_tree *tree);
+
+/* The squared distance from a point to the node's box; never more than that to a point in it. */
+static inline double tree_node_gap(const struct tree_node *node, const double *at,
+                                   size_t dimensions)
+{
+    const double *low = node->box, *high = low + dimensions;
+    double sum = 0;
+    for (size_t j = 0; j < dimensions; j++) {
+        double nearest = at[j] > low[j] ? at[j] : low[j];
+        nearest = nearest < high[j] ? nearest : high[j];
+        sum += (nearest - at[j]) * (nearest - at[j]);
+    }
+    return sum;
+}
+
+#endif

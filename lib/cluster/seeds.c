@@ -1,0 +1,137 @@
+/* Seeds from cells and bins, and the density threshold on them. */
+#include "cluster/seeds.h"
+
+#include "base/memory.h"
+#include "base/threads.h"
+#include "cluster/grid.h"
+#include "cluster/key_table.h"
+
+/* A cell's entry: its corner, its weight, and the weighted offsets from the corner. */
+static uint64_t *cell_of(struct key_table *cells, const double *point, double width)
+{
+    uint64_t key[GRID_DIMENSIONS_MOST];
+    for (size_t j = 0; j < cells->key_words; j++)
+        key[j] = word_of_double(grid_corner(point[j], width));
+    return key_table_get(cells, key, cells->key_words);
+}
+
+static void word_add(uint64_t *word, double more)
+{
+    *word = word_of_double(double_of_word(*word) + more);
+}
+
+static struct key_table cells_fill(const struct cloud *points, double width, struct cloud *centres)
+{
+    size_t dimensions = points->dimensions;
+    struct key_table cells = {.key_words = dimensions, .entry_words = 2 * dimensions + 1};
+    for (size_t i = 0; i < points->count; i++) {
+        const double *point = cloud_point(points, i);
+        uint64_t *cell = cell_of(&cells, point, width), *sums = cell + dimensions;
+        word_add(&sums[0], points->weights[i]);
+        for (size_t j = 0; j < dimensions; j++)
+            word_add(&sums[1 + j], points->weights[i] * (point[j] - double_of_word(cell[j])));
+    }
+    for (size_t i = 0; i < cells.count; i++) {
+        const uint64_t *cell = key_table_at(&cells, i), *sums = cell + dimensions;
+        double centre[GRID_DIMENSIONS_MOST], weight = double_of_word(sums[0]);
+        for (size_t j = 0; j < dimensions; j++)
+            centre[j] = double_of_word(cell[j]) + double_of_word(sums[1 + j]) / weight;
+        cloud_add(centres, centre, weight);
+    }
+    return cells;
+}
+
+void seeds_by_cell(const struct cloud *points, double width, struct cloud *seeds)
+{
+    struct key_table cells = cells_fill(points, width, seeds);
+    key_table_free(&cells);
+}
+
+/* Decimal weights that add up to the threshold reach it, whatever their rounding. */
+static bool threshold_is_met(struct threshold threshold, const double *at)
+{
+    return density_at(threshold.window, at, NULL) >= threshold.least * (1 - 1e-12);
+}
+
+struct testing {
+    const struct cloud *candidates;
+    struct threshold threshold;
+    bool *passed;
+};
+
+static void candidate_test(void *context, unsigned worker, size_t index)
+{
+    (void)worker;
+    const struct testing *job = context;
+    job->passed[index] = threshold_is_met(job->threshold, cloud_point(job->candidates, index));
+}
+
+static bool *candidates_test(const struct cloud *candidates, struct threshold threshold)
+{
+    bool *passed = memory_new(candidates->count, sizeof *passed);
+    threads_for(candidates->count, candidate_test, &(struct testing){candidates, threshold, passed});
+    return passed;
+}
+
+void seeds_over(const struct cloud *candidates, struct threshold threshold, struct cloud *seeds)
+{
+    if (threshold.least == 0) {
+        cloud_append(seeds, candidates);
+        return;
+    }
+    bool *passed = candidates_test(candidates, threshold);
+    for (size_t i = 0; i < candidates->count; i++)
+        if (passed[i])
+            cloud_add(seeds, cloud_point(candidates, i), candidates->weights[i]);
+    free(passed);
+}
+
+void seeds_by_cell_over(const struct cloud *points, double width, struct threshold threshold,
+                        struct cloud *seeds)
+{
+    struct cloud centres = {.dimensions = points->dimensions};
+    struct key_table cells = cells_fill(points, width, &centres);
+    /* A window this wide around a centre holds the window of every point in its cell. */
+    struct density wide = *threshold.window;
+    wide.kernel.bandwidth += width * sqrt((double)points->dimensions);
+    bool *hopeful = candidates_test(&centres, (struct threshold){&wide, threshold.least});
+    bool *passed = candidates_test(&centres, threshold);
+    for (size_t i = 0; i < points->count; i++) {
+        const double *point = cloud_point(points, i);
+        size_t cell = key_table_index(&cells, cell_of(&cells, point, width));
+        if (!passed[cell] && hopeful[cell] && threshold_is_met(threshold, point)) {
+            passed[cell] = true;
+            memcpy(cloud_point(&centres, cell), point, points->dimensions * sizeof *point);
+        }
+    }
+    for (size_t i = 0; i < centres.count; i++)
+        if (passed[i])
+            cloud_add(seeds, cloud_point(&centres, i), centres.weights[i]);
+    free(passed);
+    free(hopeful);
+    key_table_free(&cells);
+    cloud_free(&centres);
+}
+
+void seeds_by_bin(const struct cloud *points, double bandwidth, struct cloud *seeds)
+{
+    size_t dimensions = points->dimensions;
+    struct key_table bins = {.key_words = dimensions, .entry_words = dimensions};
+    uint64_t key[DIMENSIONS_MOST];
+    for (size_t i = 0; i < points->count; i++) {
+        const double *point = cloud_point(points, i);
+        for (size_t j = 0; j < dimensions; j++) {
+            double bin = rint(point[j] / bandwidth);
+            key[j] = word_of_double(fabs(bin) < 0x1p52 ? bin * bandwidth + 0.0 : point[j]);
+        }
+        key_table_get(&bins, key, dimensions);
+    }
+    if (bins.count == points->count)
+        cloud_append(seeds, points);
+    for (size_t i = 0; bins.count < points->count && i < bins.count; i++) {
+        double seed[DIMENSIONS_MOST];
+        memcpy(seed, key_table_at(&bins, i), dimensions * sizeof *seed);
+        cloud_add(seeds, seed, 1);
+    }
+    key_table_free(&bins);
+}
