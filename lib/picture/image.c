@@ -1,0 +1,45 @@
+/* Pictures in memory: their limits, and changes of channels and depth. */
+#include "picture/image.h"
+
+#include <math.h>
+
+int image_allocate(struct image *image, struct error *error)
+{
+    if (!image->width || !image->height)
+        return error_set(error, "the picture has no pixels");
+    if (MAX(image->width, image->height) > IMAGE_SIDE_MOST ||
+        (uint64_t)image->width * image->height > IMAGE_PIXELS_MOST)
+        return error_set(error, "%zu x %zu pixels is over the limit of %d, or %d on a side",
+                         image->width, image->height, IMAGE_PIXELS_MOST, IMAGE_SIDE_MOST);
+    image->bytes = memory_new(image->height, image_row_bytes(image));
+    return 0;
+}
+
+void image_free(struct image *image)
+{
+    free(image->bytes);
+    *image = (struct image){0};
+}
+
+static void pixel_convert(const struct image *from, struct image *to, size_t pixel)
+{
+    double full = image_full(from), scale = image_full(to) / full, colour[3];
+    double alpha = image_alpha(from, pixel), cover = image_has_alpha(to) ? 1 : alpha / full;
+    for (unsigned c = 0; c < 3; c++)
+        colour[c] = cover * image_get(from, pixel, c % image_colours(from)) + (1 - cover) * full;
+    if (image_colours(to) == 1) /* the luma of ITU-R BT.601 */
+        colour[0] = 0.299 * colour[0] + 0.587 * colour[1] + 0.114 * colour[2];
+    for (unsigned c = 0; c < image_colours(to); c++)
+        image_set(to, pixel, c, (unsigned)lrint(colour[c] * scale));
+    if (image_has_alpha(to))
+        image_set(to, pixel, to->channels - 1, (unsigned)lrint(alpha * scale));
+}
+
+struct image image_convert(const struct image *image, unsigned channels, unsigned depth)
+{
+    struct image result = {image->width, image->height, channels, depth, NULL};
+    result.bytes = memory_new(result.height, image_row_bytes(&result));
+    for (size_t pixel = 0; pixel < image_pixels(image); pixel++)
+        pixel_convert(image, &result, pixel);
+    return result;
+}

@@ -1,0 +1,84 @@
+/* Columns against x, a line a group: series of waves, and any table whose rows are in order. */
+#include "picture/trace.h"
+
+enum { PANELS_UNASKED = 6 };
+
+static void x_take(struct plot *plot)
+{
+    if (!plot->x.count)
+        choice_add(&plot->x, sheet_numbers(plot->sheet, "wave"));
+    struct choice measures = {0};
+    for (size_t i = 0; i < plot->sheet->column_count; i++)
+        if (plot_is_measure(plot, plot->sheet->columns[i]))
+            choice_add(&measures, plot->sheet->columns[i]);
+    if (!plot->x.count && measures.count > !plot->y.count)
+        choice_add(&plot->x, measures.columns[0]);
+}
+
+/* Whether its name and its values both suggest seconds since 1970. */
+static bool column_is_clock(const struct sheet *sheet, const struct sheet_column *column)
+{
+    for (size_t row = 0; row < sheet->row_count; row++)
+        if (column->numbers[row] < 1e8 || column->numbers[row] > 1e10)
+            return false;
+    return sheet->row_count &&
+           (strcasestr(column->name, "time") || strcasestr(column->name, "date"));
+}
+
+/* The columns that the user listed, to be compared in one panel. */
+static void columns_overlay(struct plot *plot, struct stack *stack, const struct groups *all)
+{
+    struct panel *panel = stack_add(stack, plot_y_axis(plot, NULL));
+    for (size_t i = 0; i < plot->y.count; i++) {
+        struct trace *trace = panel_add(panel, TRACE_SERIES, i, 1);
+        if (all->count)
+            trace_add_group(trace, all, 0, plot->x.columns[0], plot->y.columns[i]);
+        figure_key(&plot->figure, (struct key){SWATCH_SERIES, trace->colour, trace->mark, NULL},
+                   "%s", plot->y.columns[i]->name);
+    }
+}
+
+static void columns_stack(struct plot *plot, struct stack *stack, const struct groups *groups)
+{
+    plot_group_keys(plot, groups, SWATCH_SERIES);
+    for (size_t i = 0; i < plot->y.count; i++) {
+        struct panel *panel = stack_add(stack, plot_y_axis(plot, plot->y.columns[i]->name));
+        for (size_t group = 0; group < groups->count; group++)
+            trace_add_group(panel_add(panel, TRACE_SERIES, group, groups->count), groups, group,
+                            plot->x.columns[0], plot->y.columns[i]);
+    }
+}
+
+/* Says so if the waves did not all cover as many leaves. */
+static void coverage_note(struct plot *plot)
+{
+    const struct sheet_column *leaves = sheet_numbers(plot->sheet, "leaves");
+    struct axis span = {0};
+    for (size_t row = 0; leaves && row < plot->sheet->row_count; row++)
+        axis_include(&span, leaves->numbers[row]);
+    if (span.low < span.high && choice_has(&plot->x, sheet_numbers(plot->sheet, "wave")))
+        figure_note(&plot->figure, "The waves cover from %.0f to %.0f leaves.", span.low, span.high);
+}
+
+int lines_draw(struct plot *plot, struct error *error)
+{
+    if (!plot->groups.count)
+        plot_take_labels(plot, &plot->groups);
+    bool overlay = plot->y.count > 1 && !plot->groups.count;
+    x_take(plot);
+    plot_take_measures(plot, PANELS_UNASKED);
+    const struct sheet_column *x = plot->x.columns[0];
+    if (!plot->y.count || (x && x->words))
+        return error_set(error, "there are no columns of numbers to draw against each other");
+
+    struct stack stack = {.x = plot_x_axis(plot, x ? x->name : "row")};
+    stack.x.clock = x && column_is_clock(plot->sheet, x);
+    struct groups groups = sheet_group(plot->sheet, &plot->groups);
+    (overlay ? columns_overlay : columns_stack)(plot, &stack, &groups);
+    groups_free(&groups);
+    stack_draw(plot, &stack);
+    coverage_note(plot);
+    buffer_printf(&plot->title, "%s by %s", choice_names(&plot->y, &plot->scratch),
+                  x ? x->name : "row");
+    return 0;
+}
