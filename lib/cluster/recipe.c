@@ -18,7 +18,8 @@ enum { ESTIMATE_SAMPLE_SIZE = 8192 };
 
 void recipe_set_bandwidth(struct recipe *recipe, double bandwidth)
 {
-    recipe->kernel.bandwidth = bandwidth;
+    bool too_fine = recipe->space.geo && bandwidth > 0 && bandwidth < GEO_BANDWIDTH_LEAST;
+    recipe->kernel.bandwidth = too_fine ? GEO_BANDWIDTH_LEAST : bandwidth;
     recipe->space.unit = recipe->space.geo ? 0 : space_unit_for(bandwidth);
 }
 
@@ -181,7 +182,7 @@ int recipe_read(struct recipe *recipe, const struct head *head, struct error *er
     return 0;
 }
 
-static int settings_compare(const struct recipe *a, const struct recipe *b, struct error *error)
+int recipe_agree(const struct recipe *a, const struct recipe *b, struct error *error)
 {
     struct buffer first = {0}, second = {0};
     recipe_put_maker(a, &first);
@@ -208,7 +209,7 @@ static int settings_compare(const struct recipe *a, const struct recipe *b, stru
 
 int recipe_join(struct recipe *recipe, const struct recipe *other, struct error *error)
 {
-    if (settings_compare(recipe, other, error) < 0)
+    if (recipe_agree(recipe, other, error) < 0)
         return -1;
     for (size_t j = 0; recipe_shows_coordinates(recipe) && j < other->space.column_count; j++) {
         char **name = &recipe->space.names[j];

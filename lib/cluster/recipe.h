@@ -18,6 +18,7 @@ enum { SAMPLE_SIZE_DEFAULT = 32768, SAMPLE_SIZE_MOST = 1 << 24, SWEEP_COUNT_MOST
 
 #define BANDWIDTH_LEAST 1e-300
 #define BANDWIDTH_MOST 1e300
+#define GEO_BANDWIDTH_LEAST 1e-6
 
 /* `count` bandwidths from low to high, in equal ratios. A count of 0 is to choose them. */
 struct sweep {
@@ -64,7 +65,9 @@ bool head_has_recipe(const struct head *head);
 void recipe_put_maker(const struct recipe *recipe, struct buffer *out);
 /* Replaces the recipe by that of a head that has one. */
 int recipe_read(struct recipe *recipe, const struct head *head, struct error *error);
-/* Checks that two recipes' parts can merge, and takes real column names over default ones. */
+/* Checks that two recipes have the same settings. The error names the first that differs. */
+int recipe_agree(const struct recipe *a, const struct recipe *b, struct error *error);
+/* Checks their column names too, and takes real ones over default ones. */
 int recipe_join(struct recipe *recipe, const struct recipe *other, struct error *error);
 
 /* Replaces the recipe. */
