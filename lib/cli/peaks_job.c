@@ -140,8 +140,6 @@ static int run_rows(void *context, unsigned worker, const struct batch *batch, s
         intake->points.count = 0;
     }
     intake->row_count += batch->row_count;
-    if (worker == 0)
-        progress_show("reading points: %llu on this thread", (unsigned long long)intake->row_count);
     return 0;
 }
 
@@ -236,7 +234,7 @@ static void notes_tell(const struct result_notes *notes)
 
 static int part_answer(struct run *run, struct writer *writer, bool had_rows, struct error *error)
 {
-    struct builder *table = part_write_head(&run->part, writer, error);
+    struct builder *table = part_write_head(&run->part, run->job->result.clusters > 0, writer, error);
     if (!table)
         return -1;
     struct result_options options = run->job->result;
@@ -272,7 +270,6 @@ static int run_wave(void *context, const struct wave_mark *mark, struct error *e
         return -1;
     intakes_clear(run);
     struct writer *writer = tables_writer(&run->job->tables);
-    writer_set_live(writer, mark->live);
     if ((run->has_head || !mark->live) && part_answer(run, writer, had_rows, error) < 0)
         return -1;
     part_clear(&run->part);

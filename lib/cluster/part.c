@@ -8,6 +8,8 @@
 enum { TABLE_SUMMARY = 1, TABLE_POINTS, TABLE_SEEDS, TABLE_COUNT };
 enum { ROW_BYTES = 60000 };
 
+#define MERGED_DOWN "clusters"
+
 static const struct field items_field = {"items", COLUMN_TEXT};
 static const char *const table_names[TABLE_COUNT] = {"peaks", "summary", "points", "seeds"};
 
@@ -104,7 +106,7 @@ struct cloud part_values(struct part *part)
     return values;
 }
 
-static struct builder *result_new(const struct recipe *recipe)
+static struct builder *result_new(const struct recipe *recipe, const char *table_name)
 {
     const struct field *leading;
     size_t before = recipe_result_fields(recipe, &leading);
@@ -117,16 +119,21 @@ static struct builder *result_new(const struct recipe *recipe)
         buffer_printf(&shown, "%s%s", name, name_is_taken(name) ? "_" : "");
         fields[i] = (struct field){buffer_string(&shown), COLUMN_FLOAT};
     }
-    struct builder *result = builder_new(&(struct table){table_names[0], count, fields});
+    struct builder *result = builder_new(&(struct table){table_name, count, fields});
     for (size_t i = before; i < count; i++)
         free((char *)fields[i].name);
     free(fields);
     return result;
 }
 
-struct builder *part_write_head(const struct part *part, struct writer *writer, struct error *error)
+bool head_is_merged_down(const struct head *head)
 {
-    struct builder *result = result_new(&part->recipe);
+    return strcmp(head->tables[0].name, MERGED_DOWN) == 0;
+}
+
+struct builder *part_write_head(const struct part *part, bool merged_down, struct writer *writer, struct error *error)
+{
+    struct builder *result = result_new(&part->recipe, merged_down ? MERGED_DOWN : table_names[0]);
     struct table tables[TABLE_COUNT] = {*builder_table(result)};
     for (size_t t = 1; t < TABLE_COUNT; t++)
         tables[t] = (struct table){table_names[t], 1, &items_field};

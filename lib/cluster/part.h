@@ -35,8 +35,10 @@ const struct cloud *part_cloud(struct part *part, struct cloud *room, double *fa
 struct cloud part_values(struct part *part);
 
 /* Writes the head, and returns table 0's description in a builder for the caller to fill. */
-struct builder *part_write_head(const struct part *part, struct writer *writer,
+struct builder *part_write_head(const struct part *part, bool merged_down, struct writer *writer,
                                 struct error *error);
+/* Whether table 0 lists clusters made by merging, and not the peaks of the density. */
+bool head_is_merged_down(const struct head *head);
 /* After part_cloud. */
 int part_write_state(const struct part *part, struct writer *writer, struct error *error);
 
