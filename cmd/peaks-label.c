@@ -276,6 +276,7 @@ int main(int argc, char **argv)
     peaks_load(&job, peaks_path);
     if (job.listing.by_basin)
         basins_prepare(&job);
+    job.tables.input.prompt = true;
     tables_read(&job.tables, argv + optind, (size_t)(argc - optind),
                 &(struct consumer){.context = &job,
                                    .offer = points_offer,
