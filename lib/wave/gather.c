@@ -258,20 +258,16 @@ static int wave_release(struct gather *gather, struct error *error)
     return family->cuts ? cut_follow(gather, error) : 0;
 }
 
-static int waves_gather(struct gather *gather, struct error *error)
+int gather_wave(struct gather *gather, struct error *error)
 {
-    while (gather->children) {
-        gather->part_count = 0;
-        gather->deadline = INFINITY;
-        if (wave_fill(gather, error) < 0)
-            return -1;
-        if (gather->part_count == 0)
-            break;
-        children_renew(gather);
-        if (wave_release(gather, error) < 0)
-            return -1;
-    }
-    return gather->partial;
+    gather->part_count = 0;
+    gather->deadline = INFINITY;
+    if (wave_fill(gather, error) < 0)
+        return -1;
+    if (gather->part_count == 0)
+        return 0;
+    children_renew(gather);
+    return wave_release(gather, error) < 0 ? -1 : 1;
 }
 
 /* The only input of a process in a tree is that leaf's. */
@@ -283,32 +279,56 @@ static struct origin origin_make(const struct inputs *inputs, const struct input
     return (struct origin){input->name, host ? host : input->name, strtoll(rank, NULL, 10), true};
 }
 
-int gather_run(char *const *paths, size_t path_count, const struct gather_options *options,
-               const struct consumer *consumer, struct error *error)
+struct gather *gather_new(char *const *paths, size_t path_count,
+                          const struct gather_options *options, const struct consumer *consumer,
+                          struct error *error)
 {
     bool on_clock = options->every_seconds > 0;
-    struct gather gather = {.sync = path_count > 1 ? options->sync : (struct sync_policy){0},
-                            .tick = on_clock ? io_now() + options->every_seconds : INFINITY};
-    struct family *family = &gather.family;
-    *family =
-        (struct family){.options = options,
-                        .audience = {.consumer = consumer, .live = gather.sync.kind == SYNC_NONE},
-                        .cuts = on_clock || options->every_rows,
-                        .in_order = gather.sync.kind == SYNC_ALL && !on_clock};
-    int status = inputs_start(&family->inputs, paths, path_count, options, error);
-    struct child **link = &gather.children;
-    for (size_t i = 0; status == 0 && i < family->inputs.count; i++, link = &(*link)->next) {
+    struct gather *gather = memory_new(1, sizeof *gather);
+    struct family *family = &gather->family;
+    if (path_count > 1)
+        gather->sync = options->sync;
+    gather->tick = on_clock ? io_now() + options->every_seconds : INFINITY;
+    family->options = options;
+    family->audience.consumer = consumer;
+    family->audience.live = gather->sync.kind == SYNC_NONE;
+    family->cuts = on_clock || options->every_rows;
+    family->in_order = gather->sync.kind == SYNC_ALL && !on_clock;
+    if (inputs_start(&family->inputs, paths, path_count, options, error) < 0) {
+        gather_free(gather);
+        return NULL;
+    }
+    struct child **link = &gather->children;
+    for (size_t i = 0; i < family->inputs.count; i++, link = &(*link)->next) {
         struct origin origin = origin_make(&family->inputs, &family->inputs.each[i]);
         *link = child_new(family, &family->inputs.each[i], &origin);
     }
-    if (status == 0)
-        status = waves_gather(&gather, error);
-    for (struct child *child = gather.children, *next; child; child = next) {
+    return gather;
+}
+
+void gather_free(struct gather *gather)
+{
+    if (!gather)
+        return;
+    for (struct child *child = gather->children, *next; child; child = next) {
         next = child->next;
         child_free(child);
     }
-    inputs_free(&family->inputs);
-    coverage_free(&family->coverage);
-    agreement_free(&family->audience.agreement);
+    inputs_free(&gather->family.inputs);
+    coverage_free(&gather->family.coverage);
+    agreement_free(&gather->family.audience.agreement);
+    free(gather);
+}
+
+int gather_run(char *const *paths, size_t path_count, const struct gather_options *options,
+               const struct consumer *consumer, struct error *error)
+{
+    struct gather *gather = gather_new(paths, path_count, options, consumer, error);
+    int status = gather ? 1 : -1;
+    while (status > 0)
+        status = gather_wave(gather, error);
+    if (status == 0)
+        status = gather->partial;
+    gather_free(gather);
     return status;
 }

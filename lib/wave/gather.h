@@ -22,4 +22,12 @@ struct gather_options {
 int gather_run(char *const *paths, size_t path_count, const struct gather_options *options,
                const struct consumer *consumer, struct error *error);
 
+/* The same, a wave at a time. The arguments are borrowed. NULL is failure. */
+struct gather *gather_new(char *const *paths, size_t path_count,
+                          const struct gather_options *options, const struct consumer *consumer,
+                          struct error *error);
+/* Returns 1 after a wave, 0 at the end of the input, or -1. */
+int gather_wave(struct gather *gather, struct error *error);
+void gather_free(struct gather *gather);
+
 #endif
