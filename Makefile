@@ -23,7 +23,7 @@ VERSION := $(shell sed -n 's/.*TBON_VERSION "\(.*\)"/\1/p' lib/cli/cli.h)
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wvla -Wundef -Wwrite-strings
 # No contraction into fused multiply-adds: results must not vary with the processor.
-LANGUAGE = -std=c11 -D_GNU_SOURCE -Ilib -I$(OBJ) -pthread -ffp-contract=off -fno-math-errno
+LANGUAGE = -std=c11 -D_GNU_SOURCE -Ilib -Ilib/api -I$(OBJ) -pthread -ffp-contract=off -fno-math-errno
 LIBS = -lz -lm
 IMAGE_LIBS = -Wl,--as-needed -lpng -ljpeg
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -38,14 +38,15 @@ PROGRAMS = $(filter-out tbon meanshift-segment,$(call names,cmd/*.c))
 EXECUTABLES = tbon $(if $(HAVE_IMAGES),$(call names,cmd/meanshift-segment.c))
 FUZZ = $(filter-out replay,$(call names,t/fuzz/*.c))
 BENCH = $(call names,t/bench/*.sh)
-C_FILES = $(wildcard cmd/*.c lib/*.h lib/*/*.[ch] t/*/*.[ch] examples/*.c examples/*/*.c)
+C_FILES = $(wildcard cmd/*.c lib/*/*.[ch] t/*/*.[ch] examples/*.c examples/*/*.c)
 SHELL_FILES = $(wildcard .ci/run t/*.bats t/*.bash t/*.sh t/*/*.bats t/*/*.bash t/*/*.sh \
-	examples/*.sh examples/*/*.sh share/*.sh share/*.bash)
+	examples/*.sh examples/*.sbatch examples/*/*.sh share/*.sh share/*.bash)
 MAN_PAGES = $(wildcard man/*.[1-8])
 
 OBJ = $(BUILD)/obj
 BIN = $(BUILD)/bin
 ARCHIVE = $(OBJ)/layers.a
+LIBRARY = $(BUILD)/lib/libtbon.a
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections
 SETUP = sh t/setup.sh build
 # For a make that follows the set-up, and so sees what it installed.
@@ -62,12 +63,14 @@ BATS = env -u MAKEFLAGS -u MAKELEVEL $(HARNESS) bats --print-output-on-failure \
 
 # Building
 
-all: $(addprefix $(BIN)/,$(EXECUTABLES) $(PROGRAMS))
+all: $(addprefix $(BIN)/,$(EXECUTABLES) $(PROGRAMS)) $(LIBRARY)
 	$(if $(HAVE_IMAGES),,@echo 'meanshift-segment is left out: it needs libpng-dev and libjpeg-dev')
 
+# objcopy, below, cannot change the names in objects made for link-time optimisation.
 $(OBJ)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -ffunction-sections -MMD -MP -c -o $@ $<
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fno-lto -ffunction-sections -MMD -MP \
+		-c -o $@ $<
 
 $(ARCHIVE): $(LIB_SOURCES:%.c=$(OBJ)/%.o)
 	@rm -f $@
@@ -96,6 +99,13 @@ $(EXECUTABLES:%=$(BIN)/%): $(BIN)/%: $(OBJ)/%
 
 $(PROGRAMS:%=$(BIN)/%): | $(BIN)/tbon
 	ln -sf tbon $@
+
+# The public library is one object in which only tbon_* is global, so that no other name can clash.
+$(LIBRARY): $(patsubst %.c,$(OBJ)/%.o,$(wildcard lib/api/*.c)) $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(CC) -r -nostdlib -o $(OBJ)/libtbon.o $^
+	$(OBJCOPY) --wildcard --keep-global-symbol='tbon_*' $(OBJ)/libtbon.o
+	$(AR) rcs $@ $(OBJ)/libtbon.o
 
 demo:
 	@$(SETUP)
@@ -196,9 +206,13 @@ COMMANDS = $(call names,cmd/*.c)
 installed_page = share/man/man$(subst .,,$(suffix $1))/$(notdir $1)
 
 install: all
-	install -d $(addprefix $(TO)/,bin $(COMPLETIONS) share/tbon/share)
+	install -d $(addprefix $(TO)/,bin include lib/pkgconfig $(COMPLETIONS) share/tbon/share)
 	install $(EXECUTABLES:%=$(BIN)/%) $(TO)/bin
 	for name in $(PROGRAMS); do ln -sf tbon $(TO)/bin/$$name || exit; done
+	install -m 644 lib/api/tbon.h $(TO)/include
+	install -m 644 $(LIBRARY) $(TO)/lib
+	sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|' share/tbon.pc.in | \
+		install -m 644 /dev/stdin $(TO)/lib/pkgconfig/tbon.pc
 	install -m 644 share/completion.bash $(TO)/$(COMPLETIONS)/tbon
 	for name in $(filter-out tbon,$(COMMANDS)); do ln -sf tbon $(TO)/$(COMPLETIONS)/$$name || exit; done
 	$(foreach page,$(MAN_PAGES),install -Dm 644 $(page) $(TO)/$(call installed_page,$(page)) &&) true
@@ -208,6 +222,7 @@ install: all
 
 uninstall:
 	rm -f $(addprefix $(TO)/,$(COMMANDS:%=bin/%) $(COMMANDS:%=$(COMPLETIONS)/%) \
+		include/tbon.h lib/libtbon.a lib/pkgconfig/tbon.pc \
 		$(foreach page,$(MAN_PAGES),$(call installed_page,$(page))))
 	rm -rf $(TO)/share/tbon
 

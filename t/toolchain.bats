@@ -19,7 +19,7 @@ completions() {
     awk -F '[/"]' '
         BEGIN {
             count = split("base table wave topo reduce,cluster,place,scale picture tree launch cli " \
-                "public", levels, " ")
+                "api", levels, " ")
             for (i = 1; i <= count; i++)
                 for (j = split(levels[i], names, ","); j > 0; j--)
                     level[names[j]] = i
