@@ -1,0 +1,130 @@
+/* tbon-reduce: mergeable aggregations. */
+#include <math.h>
+#include <strings.h>
+
+#include "cli/outfile.h"
+#include "cli/tables.h"
+#include "reduce/reducer.h"
+
+static const char help[] =
+    "usage: tbon-reduce [-g COLS] [--where 'COL OP VALUE']... [OPTION...] OPS [FILE...]\n"
+    "Aggregate rows of text or records. The output is valid input to the same command.\n\n"
+    "OPS, with commas between them:\n"
+    "  count  count:COL  min:COL  max:COL  sum:COL  mean:COL  var:COL  sd:COL\n"
+    "  median:COL  p99.9:COL (any percentile)  distinct:COL\n"
+    "  hist:COL:WIDTH      a row for each bin\n"
+    "  align:TIME:WIDTH    samples shared out over common intervals\n"
+    "or one of these alone:\n"
+    "  top:COL:K           the K rows with the largest COL\n"
+    "  concat              all rows, in rank order\n"
+    "  classes             leaves with identical output\n"
+    "  fold                call paths (a;b;c 12) or edges (a -> b) as one graph\n\n"
+    "  -g COLS             group by these columns; every row also has _host and _rank\n"
+    "  --where CONDITION   keep raw rows that pass; OP is = != < <= > >= ~ or !~\n"
+    "  --every N|DURATION  cut raw rows into live waves\n"
+    "  --diff              classes: show how each differs from the largest\n"
+    "  -j N                use N threads\n" INPUT_HELP REDUCER_HELP OUTPUT_HELP
+    "  --to folded|dot     fold: write folded stacks, or Graphviz\n\n"
+    "example: tbon-reduce -g path --where 'status >= 500' count,p99:ms app.csv\n";
+
+enum { OPTION_WHERE = OPTION_OWN, OPTION_EVERY, OPTION_DIFF };
+
+struct request {
+    struct tables tables;
+    const char *groups;
+    char **conditions;
+    size_t condition_count;
+    bool shows_diff;
+    enum drawing drawing;
+};
+
+static enum drawing drawing_named(const char *name)
+{
+    if (strcasecmp(name, "folded") == 0)
+        return DRAWING_FOLDED;
+    return strcasecmp(name, "dot") == 0 ? DRAWING_DOT : DRAWING_NONE;
+}
+
+static void options_read(struct request *request, int argc, char **argv)
+{
+    static const struct option options[] = {{"group", required_argument, NULL, 'g'},
+                                            {"where", required_argument, NULL, OPTION_WHERE},
+                                            {"every", required_argument, NULL, OPTION_EVERY},
+                                            {"diff", no_argument, NULL, OPTION_DIFF},
+                                            INPUT_OPTIONS,
+                                            REDUCER_OPTIONS,
+                                            OUTPUT_OPTIONS,
+                                            {0}};
+    request->conditions = memory_new((size_t)argc, sizeof *request->conditions);
+    for (int option;
+         (option = cli_option(argc, argv, "g:" INPUT_LETTERS OUTPUT_LETTERS, options)) != -1;) {
+        if (option == OPTION_TO && (request->drawing = drawing_named(optarg)) != DRAWING_NONE)
+            continue;
+        if (option == 'g' && request->groups)
+            cli_usage("give -g once, with commas between the columns");
+        else if (option == 'g')
+            request->groups = optarg;
+        else if (option == OPTION_WHERE)
+            request->conditions[request->condition_count++] = optarg;
+        else if (option == OPTION_EVERY)
+            tables_set_every(&request->tables, optarg);
+        else if (option == OPTION_DIFF)
+            request->shows_diff = true;
+        else
+            tables_option(&request->tables, option);
+    }
+    if (optind == argc)
+        cli_usage("name the OPS, such as count,mean:COL");
+    const char *path = request->tables.output_path, *ending = path ? strrchr(path, '.') : NULL;
+    if (ending && !request->drawing && !request->tables.format_name)
+        request->drawing = drawing_named(ending + 1);
+}
+
+/* The seconds by which this host's clock is ahead of the root's, from tbon-spawn --clocks. */
+static double clock_offset(void)
+{
+    const char *text = getenv("TBON_CLOCK_OFFSET");
+    return text && *text ? cli_number("TBON_CLOCK_OFFSET", text, -INFINITY, INFINITY) : 0;
+}
+
+static void plan_make(struct plan *plan, const struct request *request, const char *ops)
+{
+    struct error error;
+    if (plan_parse(plan, ops, request->groups, request->conditions, request->condition_count,
+                   &error) < 0)
+        cli_die(&error);
+    if (request->shows_diff && plan->shape != OP_CLASSES)
+        cli_usage("--diff goes with classes");
+    if (request->drawing && plan->shape != OP_FOLD)
+        cli_usage("only fold writes folded stacks or dot");
+    plan->shows_diff = request->shows_diff;
+    if (plan->shape == OP_ALIGN)
+        plan->clock_offset = clock_offset();
+}
+
+static struct reducer_output output_open(struct request *request)
+{
+    const char *path = request->tables.output_path;
+    if (!request->drawing)
+        return (struct reducer_output){.writer = tables_writer(&request->tables)};
+    return (struct reducer_output){
+        .drawing = request->drawing, .fd = outfile_open(path), .name = path ? path : "stdout"};
+}
+
+int main(int argc, char **argv)
+{
+    cli_start("tbon-reduce", help);
+    struct request request = {0};
+    options_read(&request, argc, argv);
+    struct plan plan;
+    plan_make(&plan, &request, argv[optind++]);
+    struct reducer_output output = output_open(&request);
+    struct reducer *reducer = reducer_new(&plan, output);
+    tables_read(&request.tables, argv + optind, (size_t)(argc - optind), reducer_consumer(reducer));
+    if (output.drawing)
+        outfile_commit(output.fd);
+    reducer_free(reducer);
+    plan_release(&plan);
+    free(request.conditions);
+    return tables_finish(&request.tables, STATUS_COMPLETE);
+}

@@ -1,0 +1,195 @@
+/* The aggregates of fixed size: counts, exact totals and extremes. */
+#include "reduce/aggregate.h"
+
+#include <math.h>
+
+#include "reduce/key.h"
+
+static void count_add_rows(const struct feed *feed)
+{
+    for (size_t i = 0, count = feed->count, offset = feed->offset; i < count; i++)
+        ++*(uint64_t *)(feed->groups[i] + offset);
+}
+
+static void count_add_text(void *cell, struct span text)
+{
+    (void)text;
+    ++*(uint64_t *)cell;
+}
+
+static void count_encode(void *cell, struct buffer *out)
+{
+    buffer_put_varint(out, *(uint64_t *)cell);
+}
+
+static int count_merge(void *cell, struct cursor *cursor, struct error *error)
+{
+    (void)error;
+    *(uint64_t *)cell += cursor_bounded(cursor, INT64_MAX - *(uint64_t *)cell);
+    return 0;
+}
+
+const struct aggregate row_count_aggregate = {.size = sizeof(uint64_t),
+                                              .add_numbers = count_add_rows,
+                                              .encode = count_encode,
+                                              .merge = count_merge};
+const struct aggregate value_count_aggregate = {.size = sizeof(uint64_t),
+                                                .add_text = count_add_text,
+                                                .encode = count_encode,
+                                                .merge = count_merge};
+
+static void total_add(const struct feed *feed)
+{
+    const struct feed in = *feed;
+    for (size_t i = 0; i < in.count; i++) {
+        struct total *total = (struct total *)(in.groups[i] + in.offset);
+        total->tally += TOTAL_ONE;
+        if (in.integers) {
+            exact_sum_add_int(&total->sum, in.integers[i]);
+        } else {
+            total->tally |= TOTAL_FLOAT;
+            exact_sum_add(&total->sum, in.reals[i]);
+        }
+    }
+}
+
+static void squares_add(const struct feed *feed)
+{
+    for (size_t i = 0; i < feed->count; i++) {
+        struct exact_sum *sum = (struct exact_sum *)(feed->groups[i] + feed->offset);
+        if (feed->integers)
+            exact_sum_add_scaled(sum, (int128)feed->integers[i] * feed->integers[i], 0);
+        else
+            exact_sum_add_product(sum, feed->reals[i], feed->reals[i]);
+    }
+}
+
+static void sum_encode(void *cell, struct buffer *out)
+{
+    exact_sum_encode(cell, out);
+}
+
+static int sum_merge(void *cell, struct cursor *cursor, struct error *error)
+{
+    (void)error;
+    exact_sum_add_encoded(cell, cursor);
+    return 0;
+}
+
+static void sum_release(void *cell)
+{
+    struct exact_sum *sum = cell;
+    if (sum->spill)
+        exact_sum_free(sum);
+}
+
+static bool total_is_float(const void *cell)
+{
+    return ((const struct total *)cell)->tally & TOTAL_FLOAT;
+}
+
+static void total_widen(void *cell)
+{
+    ((struct total *)cell)->tally |= TOTAL_FLOAT;
+}
+
+static void total_encode(void *cell, struct buffer *out)
+{
+    struct total *total = cell;
+    buffer_put_varint(out, total->tally);
+    exact_sum_encode(&total->sum, out);
+}
+
+static int total_merge(void *cell, struct cursor *cursor, struct error *error)
+{
+    struct total *total = cell;
+    uint64_t tally = cursor_varint(cursor);
+    total->tally = (total->tally + tally / TOTAL_ONE * TOTAL_ONE) | (tally & TOTAL_FLOAT);
+    return sum_merge(&total->sum, cursor, error);
+}
+
+const struct aggregate total_aggregate = {.size = sizeof(struct total),
+                                          .add_numbers = total_add,
+                                          .is_float = total_is_float,
+                                          .widen = total_widen,
+                                          .encode = total_encode,
+                                          .merge = total_merge,
+                                          .release = sum_release};
+const struct aggregate squares_aggregate = {.size = sizeof(struct exact_sum),
+                                            .add_numbers = squares_add,
+                                            .encode = sum_encode,
+                                            .merge = sum_merge,
+                                            .release = sum_release};
+
+static void extremes_widen(void *cell)
+{
+    struct extremes *extremes = cell;
+    if (extremes->kind == EXTREMES_INT)
+        *extremes = (struct extremes){EXTREMES_FLOAT, ordinal_of((double)extremes->least),
+                                      ordinal_of((double)extremes->most)};
+}
+
+static inline void extremes_include(struct extremes *extremes, struct extremes other)
+{
+    if (extremes->kind == EXTREMES_NONE) {
+        *extremes = other;
+        return;
+    }
+    if (extremes->kind != other.kind) {
+        extremes_widen(extremes);
+        extremes_widen(&other);
+    }
+    extremes->least = MIN(extremes->least, other.least);
+    extremes->most = MAX(extremes->most, other.most);
+}
+
+static void extremes_add(const struct feed *feed)
+{
+    enum extremes_kind kind = feed->integers ? EXTREMES_INT : EXTREMES_FLOAT;
+    for (size_t i = 0; i < feed->count; i++) {
+        int64_t value = feed->integers ? feed->integers[i] : ordinal_of(feed->reals[i]);
+        extremes_include((struct extremes *)(feed->groups[i] + feed->offset),
+                         (struct extremes){kind, value, value});
+    }
+}
+
+static bool extremes_is_float(const void *cell)
+{
+    return ((const struct extremes *)cell)->kind == EXTREMES_FLOAT;
+}
+
+static void extremes_encode(void *cell, struct buffer *out)
+{
+    const struct extremes *extremes = cell;
+    buffer_put_u8(out, (uint8_t)extremes->kind);
+    if (extremes->kind != EXTREMES_NONE) {
+        buffer_put_u64(out, (uint64_t)extremes->least);
+        buffer_put_u64(out, (uint64_t)extremes->most);
+    }
+}
+
+static int extremes_merge(void *cell, struct cursor *cursor, struct error *error)
+{
+    (void)error;
+    struct extremes other = {.kind = (enum extremes_kind)cursor_bounded(cursor, EXTREMES_FLOAT)};
+    if (other.kind != EXTREMES_NONE) {
+        other.least = (int64_t)cursor_u64(cursor);
+        other.most = (int64_t)cursor_u64(cursor);
+        extremes_include(cell, other);
+    }
+    return 0;
+}
+
+double extremes_float(const struct extremes *extremes, bool most)
+{
+    if (extremes->most == ORDINAL_NAN)
+        return NAN;
+    return ordinal_value(most ? extremes->most : extremes->least);
+}
+
+const struct aggregate extremes_aggregate = {.size = sizeof(struct extremes),
+                                             .add_numbers = extremes_add,
+                                             .is_float = extremes_is_float,
+                                             .widen = extremes_widen,
+                                             .encode = extremes_encode,
+                                             .merge = extremes_merge};

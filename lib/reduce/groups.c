@@ -1,0 +1,175 @@
+/* The hash table of groups: open addressing, with short keys stored beside their cells. */
+#include "reduce/groups.h"
+
+#include "base/exact_sum.h"
+#include "base/hash.h"
+
+enum { SHORT_KEY_MOST = 15, LONG_KEY = 0xff, CACHED_SLOTS_MOST = 1 << 14 };
+
+/*
+ * A short key's bytes, then zeros, and its length in the last byte. For a long one, its offset in
+ * long_keys, its length, and LONG_KEY in the last byte.
+ */
+struct stored_key {
+    uint64_t low, high;
+};
+
+static inline uint64_t load(const char *bytes, size_t size)
+{
+    uint64_t value = 0;
+    memcpy(&value, bytes, size);
+    return value;
+}
+
+/* Overlapping loads read a key of any short length without a loop, and no byte past it. */
+static inline struct stored_key key_pack(struct span key)
+{
+    const char *at = key.data;
+    size_t length = key.length;
+    if (length > SHORT_KEY_MOST)
+        return (struct stored_key){0, length | (uint64_t)LONG_KEY << 56};
+    struct stored_key packed = {0, (uint64_t)length << 56};
+    if (length >= 8) {
+        packed.low = load(at, 8);
+        packed.high |= load(at + length - 8, 8) >> 8 >> 8 * (SHORT_KEY_MOST - length);
+    } else if (length >= 4) {
+        packed.low = load(at, 4) | load(at + length - 4, 4) << 8 * (length - 4);
+    } else if (length > 0) {
+        packed.low = load(at, 1) | load(at + length / 2, 1) << 8 * (length / 2) |
+                     load(at + length - 1, 1) << 8 * (length - 1);
+    }
+    return packed;
+}
+
+static inline uint32_t key_hash(struct span key, struct stored_key packed)
+{
+    if (key.length > SHORT_KEY_MOST)
+        return (uint32_t)hash_bytes(key.data, key.length);
+    uint128 product = (uint128)(packed.low ^ HASH_GOLDEN) * (packed.high ^ 0xbf58476d1ce4e5b9U);
+    return (uint32_t)((((uint64_t)product ^ (uint64_t)(product >> 64)) * HASH_GOLDEN) >> 32);
+}
+
+static inline struct stored_key *slot_record(const struct groups *groups, uint64_t slot)
+{
+    return (struct stored_key *)(groups->records + ((uint32_t)slot - 1) * groups->stride);
+}
+
+/* Makes room for `more` groups, with at least half of the slots left free. */
+static void groups_reserve(struct groups *groups, size_t more)
+{
+    size_t wanted = groups->count + more, slot_count = MAX(groups->slot_count, 4);
+    if (wanted > groups->capacity)
+        groups->records = memory_grow(groups->records, &groups->capacity, wanted, groups->stride);
+    if (2 * wanted <= groups->slot_count)
+        return;
+    while (slot_count < 2 * wanted)
+        slot_count *= 2;
+    /* A slot can number no more groups than this; asking for everything reports exhaustion. */
+    uint64_t *slots = memory_new(wanted < INT32_MAX ? slot_count : SIZE_MAX, sizeof *slots);
+    for (size_t i = 0; i < groups->slot_count; i++) {
+        if (!groups->slots[i])
+            continue;
+        size_t at = groups->slots[i] >> 32 & (slot_count - 1);
+        while (slots[at])
+            at = (at + 1) & (slot_count - 1);
+        slots[at] = groups->slots[i];
+    }
+    free(groups->slots);
+    groups->slots = slots;
+    groups->slot_count = slot_count;
+}
+
+static char *group_make(struct groups *groups, uint64_t *slot, uint32_t hash, struct span key,
+                        struct stored_key packed)
+{
+    *slot = (uint64_t)hash << 32 | ++groups->count;
+    if (key.length > SHORT_KEY_MOST) {
+        packed.low = groups->long_keys.length;
+        buffer_put(&groups->long_keys, key.data, key.length);
+    }
+    struct stored_key *record = slot_record(groups, *slot);
+    *record = packed;
+    return memset(record + 1, 0, groups->stride - sizeof *record);
+}
+
+static inline char *group_find(struct groups *groups, uint32_t hash, struct span key,
+                               struct stored_key packed)
+{
+    for (size_t at = hash;; at++) {
+        uint64_t *slot = &groups->slots[at & (groups->slot_count - 1)];
+        if (!*slot)
+            return group_make(groups, slot, hash, key, packed);
+        if (*slot >> 32 != hash)
+            continue;
+        struct stored_key *record = slot_record(groups, *slot);
+        if (record->high == packed.high &&
+            (key.length <= SHORT_KEY_MOST
+                 ? record->low == packed.low
+                 : memcmp(groups->long_keys.data + record->low, key.data, key.length) == 0))
+            return (char *)(record + 1);
+    }
+}
+
+/* Starts all the cache misses of a slice before any is waited for. */
+static void slice_prefetch(const struct groups *groups, const uint32_t *hashes, size_t count)
+{
+    size_t mask = groups->slot_count - 1;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&groups->slots[hashes[i] & mask]);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = hashes[i] & mask;
+        while (groups->slots[at] && groups->slots[at] >> 32 != hashes[i])
+            at = (at + 1) & mask;
+        if (groups->slots[at])
+            groups_prefetch(groups, slot_record(groups, groups->slots[at]) + 1);
+    }
+}
+
+void groups_find(struct groups *groups, const struct span *keys, size_t count, char **cells)
+{
+    struct stored_key packed[SLICE_ROWS];
+    uint32_t hashes[SLICE_ROWS];
+    groups_reserve(groups, count);
+    for (size_t i = 0; i < count; i++) {
+        packed[i] = key_pack(keys[i]);
+        hashes[i] = key_hash(keys[i], packed[i]);
+    }
+    if (groups->slot_count > CACHED_SLOTS_MOST)
+        slice_prefetch(groups, hashes, count);
+    for (size_t i = 0; i < count; i++)
+        cells[i] = group_find(groups, hashes[i], keys[i], packed[i]);
+}
+
+void *groups_get(struct groups *groups, struct span key)
+{
+    char *cells = NULL;
+    groups_find(groups, &key, 1, &cells);
+    return cells;
+}
+
+struct span groups_key(const struct groups *groups, const void *cells)
+{
+    const struct stored_key *record = (const struct stored_key *)cells - 1;
+    size_t length = record->high >> 56;
+    if (length != LONG_KEY)
+        return (struct span){(const char *)record, length};
+    return (struct span){groups->long_keys.data + record->low, record->high << 8 >> 8};
+}
+
+void groups_clear(struct groups *groups)
+{
+    if (groups->slot_count > 8 * (groups->count + SLICE_ROWS))
+        groups_release(groups);
+    if (groups->count)
+        memset(groups->slots, 0, groups->slot_count * sizeof *groups->slots);
+    groups->count = 0;
+    groups->long_keys.length = 0;
+}
+
+void groups_release(struct groups *groups)
+{
+    free(groups->records);
+    free(groups->slots);
+    buffer_free(&groups->long_keys);
+    *groups = (struct groups){.stride = groups->stride};
+}

@@ -1,0 +1,23 @@
+/* Percentiles: exact while the values are few, and then from buckets that are 1/64 wide. */
+#ifndef REDUCE_QUANTILES_H
+#define REDUCE_QUANTILES_H
+
+#include "reduce/aggregate.h"
+#include "reduce/tally.h"
+
+/* Of different values. */
+enum { QUANTILES_EXACT_MOST = 1024 };
+
+struct quantiles {
+    struct tally tally; /* by the ordinal of a value, or of its bucket's edge nearer zero */
+    uint64_t count;
+    int64_t least, most; /* ordinals */
+    bool is_bucketed, has_fraction;
+};
+
+extern const struct aggregate quantiles_aggregate;
+
+/* The value at a rank from 1 to the count; NaN if any value was. Nothing is added after this. */
+double quantiles_at(struct quantiles *quantiles, uint64_t rank);
+
+#endif

@@ -1,0 +1,35 @@
+/* What the reducer asks of each family of ops. Callbacks return 0, or -1 with the error set. */
+#ifndef REDUCE_REDUCTION_H
+#define REDUCE_REDUCTION_H
+
+#include "reduce/reducer.h"
+#include "reduce/result.h"
+
+struct reduction {
+    void *(*create)(struct plan *plan);
+    void (*destroy)(void *self);
+
+    /* Raw input, as in struct consumer. `bytes` is NULL where text is read as a table. */
+    int (*offer)(void *self, struct offer *offer, struct error *error);
+    int (*rows)(void *self, unsigned worker, const struct batch *batch, struct error *error);
+    int (*bytes)(void *self, const struct origin *origin, struct span bytes, struct error *error);
+    bool any_order;
+
+    /* State of the same plan: first its table of finished values, for the names. May be NULL. */
+    int (*offer_state)(void *self, const struct table *values, struct error *error);
+    /* Merges the next entry; a malformed one fails the cursor. */
+    int (*merge)(void *self, struct cursor *entries, const struct origin *origin,
+                 struct error *error);
+
+    /* Gives the wave's columns, rows and entries to the result, and forgets the wave. */
+    int (*finish)(void *self, struct result *result, struct error *error);
+    /* Of fold alone: appends a drawing instead. */
+    int (*draw)(void *self, enum drawing drawing, struct buffer *out, struct error *error);
+};
+
+extern const struct reduction summary_reduction; /* measures, hist and align */
+extern const struct reduction pick_reduction;    /* top and concat */
+extern const struct reduction classes_reduction;
+extern const struct reduction fold_reduction;
+
+#endif

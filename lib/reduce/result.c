@@ -1,0 +1,146 @@
+/* Passing a wave's rows and state to the writer in batches of bounded size. */
+#include "reduce/result.h"
+
+#include "reduce/key.h"
+
+enum { BATCH_ROWS = 4096, BATCH_BYTES = 1 << 16 };
+
+static void columns_cut(struct result *result, size_t count)
+{
+    for (; result->field_count > count; result->changed = true)
+        free(result->names[--result->field_count]);
+}
+
+static bool name_is(const char *name, const char *prefix, const char *label)
+{
+    while (*prefix && *name == *prefix) {
+        name++;
+        prefix++;
+    }
+    return !*prefix && strcmp(name, label) == 0;
+}
+
+void result_column(struct result *result, const char *prefix, const char *label,
+                   enum column_type type)
+{
+    size_t at = result->declared++;
+    if (at < result->field_count && result->fields[at].type == type &&
+        name_is(result->names[at], prefix, label))
+        return;
+    columns_cut(result, at);
+    struct buffer name = {0};
+    buffer_printf(&name, "%s%s", prefix, label);
+    result->field_count = at + 1;
+    result->names = memory_resize(result->names, at + 1, sizeof *result->names);
+    result->fields = memory_resize(result->fields, at + 1, sizeof *result->fields);
+    result->names[at] = buffer_string(&name);
+    result->fields[at].type = type;
+    result->changed = true;
+}
+
+/* `-g count count` has the columns count and count_2. */
+static void values_rebuild(struct result *result)
+{
+    struct buffer *names = memory_new(result->field_count, sizeof *names);
+    for (size_t i = 0; i < result->field_count; i++) {
+        size_t use = 1;
+        for (size_t before = 0; before < i; before++)
+            use += strcmp(result->names[before], result->names[i]) == 0;
+        buffer_put_text(&names[i], result->names[i]);
+        if (use > 1)
+            buffer_printf(&names[i], "_%zu", use);
+        result->fields[i].name = buffer_string(&names[i]);
+    }
+    if (result->values)
+        builder_free(result->values);
+    result->values = builder_new(&(struct table){"result", result->field_count, result->fields});
+    for (size_t i = 0; i < result->field_count; i++)
+        buffer_free(&names[i]);
+    free(names);
+}
+
+int result_begin(struct result *result, struct error *error)
+{
+    static const struct field entries = {STATE_FIELD, COLUMN_TEXT};
+    columns_cut(result, result->declared);
+    if (result->changed || !result->values)
+        values_rebuild(result);
+    result->changed = false;
+    result->declared = 0;
+    struct table tables[] = {*builder_table(result->values), {"state", 1, &entries}};
+    return writer_head(result->writer, &(struct head){result->maker, 2, tables}, error);
+}
+
+void result_text(struct result *result, size_t column, struct span text)
+{
+    result->pending_bytes += text.length;
+    builder_text(result->values, column, text);
+}
+
+void result_array(struct result *result, size_t column, const void *elements, size_t count)
+{
+    result->pending_bytes += count * sizeof(double);
+    builder_array(result->values, column, elements, count);
+}
+
+void result_written(struct result *result, size_t column, struct span text)
+{
+    enum column_type type = result->fields[column].type;
+    struct number number;
+    if (type == COLUMN_TEXT)
+        result_text(result, column, text);
+    else if (written_number(text, &number) < NUMBER_INT)
+        builder_missing(result->values, column);
+    else if (type == COLUMN_INT)
+        builder_int(result->values, column, number.integer);
+    else
+        builder_float(result->values, column, number.real);
+}
+
+static int rows_write(struct result *result, struct error *error)
+{
+    struct batch batch = builder_batch(result->values);
+    int status = writer_rows(result->writer, &batch, error);
+    builder_clear(result->values);
+    result->pending_rows = result->pending_bytes = 0;
+    return status;
+}
+
+static int entries_write(struct result *result, struct error *error)
+{
+    if (result->entries.length > UINT32_MAX)
+        return error_set(error, "the state of one row is over 4 GiB");
+    uint32_t offsets[] = {0, (uint32_t)result->entries.length};
+    struct column column = {COLUMN_TEXT, result->entries.data, offsets, NULL};
+    result->entries.length = 0;
+    return writer_rows(result->writer,
+                       &(struct batch){.table = 1, .row_count = 1, .columns = &column}, error);
+}
+
+int result_end_row(struct result *result, struct error *error)
+{
+    bool is_full = ++result->pending_rows == BATCH_ROWS || result->pending_bytes >= BATCH_BYTES;
+    return is_full ? rows_write(result, error) : 0;
+}
+
+int result_end_entry(struct result *result, struct error *error)
+{
+    return result->entries.length >= BATCH_BYTES ? entries_write(result, error) : 0;
+}
+
+int result_end(struct result *result, struct error *error)
+{
+    if (result->pending_rows && rows_write(result, error) < 0)
+        return -1;
+    return result->entries.length ? entries_write(result, error) : 0;
+}
+
+void result_free(struct result *result)
+{
+    columns_cut(result, 0);
+    free(result->names);
+    free(result->fields);
+    if (result->values)
+        builder_free(result->values);
+    buffer_free(&result->entries);
+}
