@@ -4,7 +4,7 @@
 #include "picture/plot.h"
 
 /* In pixels: the least pitch of bars, of bars that show their tasks, and of names. */
-enum { PITCH_LEAST = 1, PITCH_DIVIDED = 5, PITCH_NAMED = 14, PITCH_MOST = 90, NAME_ROOM = 110 };
+enum { PITCH_LEAST = 1, PITCH_DIVIDED = 5, PITCH_NAMED = 14, PITCH_MOST = 130, NAME_ROOM = 110 };
 
 struct node {
     size_t group;
@@ -110,7 +110,8 @@ static void bars_place(struct placement *placement, struct box box, bool upright
     size_t step = (size_t)ceil(PITCH_LEAST / placement->pitch);
     size_t name_step = (size_t)ceil((placement->pitch < PITCH_DIVIDED ? 2 : 1) * PITCH_NAMED /
                                     placement->pitch);
-    double gap = placement->pitch >= PITCH_DIVIDED ? placement->pitch * 0.12 : -0.2;
+    double gap = placement->pitch >= PITCH_DIVIDED ? placement->pitch * 0.12 : -0.5;
+    box.left = (box.left + box.right - placement->pitch * (double)placement->count) / 2;
     for (size_t first = 0; first < placement->count; first += step) {
         size_t end = MIN(first + step, placement->count);
         const struct node *node = &placement->nodes[first];

@@ -8,6 +8,7 @@
 #include "picture/tree_layout.h"
 
 enum { NAMED_TIPS_MOST = 64, ROW_LEAST = 14, ROW_MOST = 40, LEVEL_MOST = 260, TROUBLES_NAMED = 8 };
+static const double TIP_PITCH_LEAST = 0.4;
 
 static const struct state {
     const char *name;
@@ -84,8 +85,11 @@ static void page_fit(struct drawing *drawing)
     if (drawing->rings) {
         drawing->level = (width / 2 - 10) / depth;
         drawing->row = 2 * M_PI * drawing->level * depth / tips;
-        drawing->radius = fmin(fmax(drawing->row / 2.2, 1.5), 5);
+        drawing->radius = fmin(fmax(drawing->row / 2.2, 2.2), 5);
         box->bottom = box->top + width;
+        if (drawing->row < TIP_PITCH_LEAST)
+            figure_note(&plot->figure, "Of the leaves that are ok, one in %.0f is drawn.",
+                        ceil(TIP_PITCH_LEAST / drawing->row));
     } else {
         double names = 0;
         for (size_t row = 0; row < plot->sheet->row_count; row++)
@@ -119,7 +123,7 @@ static bool node_shows(const struct drawing *drawing, size_t row)
 {
     const struct laid_node *node = &drawing->layout.nodes[row];
     return drawing->states[row] || !node->is_tip ||
-           node->first_tip % (size_t)ceil(0.5 / drawing->row) == 0;
+           node->first_tip % (size_t)ceil(TIP_PITCH_LEAST / drawing->row) == 0;
 }
 
 static void edge_draw(const struct drawing *drawing, size_t row)
@@ -154,8 +158,10 @@ static void node_draw(const struct drawing *drawing, size_t row)
         buffer_printf(&plot->scratch, ": %s %g", drawing->measure->name, value);
     svg_tip_start(out, buffer_string(&plot->scratch));
     double radius = drawing->radius;
-    if (state != states || !node->is_tip)
-        radius = fmax(radius, fmin(drawing->row * (double)node->tips / 4 + 3, 5));
+    if (state != states)
+        radius = fmax(radius, 4);
+    else if (!node->is_tip)
+        radius = fmax(radius, fmin(drawing->row * (double)node->tips / 4, 5));
     svg_mark(out, state->mark, x, y, radius, colour);
     svg_tip_end(out);
 }

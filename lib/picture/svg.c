@@ -142,7 +142,7 @@ void svg_mark(struct buffer *out, enum mark mark, double x, double y, double rad
         }
     }
     buffer_printf(out, "\" fill=\"#%06x\" stroke=\"#%06x\" stroke-width=\"%.2f\"/>\n", colour, INK,
-                  fmin(radius / 7, 0.7));
+                  radius < 2.5 ? 0 : fmin(radius / 7, 0.7));
 }
 
 static void rect_start(struct buffer *out, struct box box)

@@ -139,7 +139,7 @@ int main(void)
     for (int trial = 0; trial < 80; trial++) {
         /* Some windows are as tall as 16-bit sums allow, and some taller. */
         bool tall = trial % 10 == 0;
-        struct planes planes = planes_random(&seed, 1 + random_below(&seed, tall ? 6 : 50),
+        struct planes planes = planes_random(&seed, 1 + random_below(&seed, tall ? 6 : 150),
                                              tall ? 300 : 1 + random_below(&seed, 30));
         struct segment_options options = {
             .spatial = tall ? 63 + trial % 20 * 8U : 1 + (unsigned)random_below(&seed, 20),
