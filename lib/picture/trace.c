@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { MARKED_MOST = 40, PANEL_GAP = 18, PANEL_LEAST = 110 };
+enum { MARKED_MOST = 40, MARKS_ON_LONG_LINE = 8, PANEL_GAP = 18, PANEL_LEAST = 110 };
 static const double SLICE_WIDTH = 0.5;
 
 struct panel *stack_add(struct stack *stack, struct axis y)
@@ -98,9 +98,19 @@ static void path_put(struct buffer *out, const struct trace *trace)
             continue;
         }
         if (i == 0 || isnan(trace->points[i - 1].x))
-            svg_path_move(out, trace->points[i].x, trace->points[i].y);
+            svg_path_dot(out, trace->points[i].x, trace->points[i].y);
         i = slice_put(out, trace, i);
     }
+}
+
+/* A mark goes on every so many points, or 0 for none. A few tell long lines apart in grey. */
+static size_t marks_step(const struct trace *trace, bool alone)
+{
+    if (trace->style != TRACE_SERIES || trace->colour == INK_FAINT)
+        return trace->style == TRACE_MARKS;
+    if (trace->count <= MARKED_MOST)
+        return 1;
+    return alone ? 0 : trace->count / MARKS_ON_LONG_LINE;
 }
 
 static void trace_draw(struct buffer *out, const struct trace *trace, bool alone)
@@ -117,8 +127,8 @@ static void trace_draw(struct buffer *out, const struct trace *trace, bool alone
         svg_path_stroke(out, trace->colour, thin || (style == TRACE_STEPS && alone) ? 1 : 1.8,
                         style == TRACE_DASHES);
     }
-    bool marked = style == TRACE_SERIES && trace->count <= (faint ? 1 : MARKED_MOST);
-    for (size_t i = 0; (marked || style == TRACE_MARKS) && i < trace->count; i++)
+    size_t step = marks_step(trace, alone);
+    for (size_t i = step * trace->mark / MARK_SHAPES; step && i < trace->count; i += step)
         if (!isnan(trace->points[i].x))
             svg_mark(out, trace->mark, trace->points[i].x, trace->points[i].y, 3.3, trace->colour);
 }

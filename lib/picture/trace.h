@@ -5,7 +5,7 @@
 #include "picture/plot.h"
 
 enum trace_style {
-    TRACE_SERIES, /* a line, with a mark at each point if they are few */
+    TRACE_SERIES, /* a line, with marks */
     TRACE_LINE,
     TRACE_DASHES,
     TRACE_MARKS,
