@@ -46,13 +46,7 @@ static inline uint64_t digits_load(const char *bytes)
     return word_load(bytes) ^ EACH_BYTE('0');
 }
 
-/* Keeps the first `count`, from 1 to 8, behind leading zeros. */
-static inline uint64_t digits_first(uint64_t digits, size_t count)
-{
-    return digits << (-8 * count & 63);
-}
-
-/* Zero if all eight are digits; otherwise its lowest bit is in the first that is not. */
+/* Zero if all eight are digits. */
 static inline uint64_t digits_faults(uint64_t digits)
 {
     return ((digits + EACH_BYTE(0x80 - 10)) | digits) & EACH_BYTE(0x80);

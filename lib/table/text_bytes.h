@@ -4,9 +4,11 @@
 
 #include "base/number_digits.h"
 
-#ifdef __SSE2__
+#ifdef __x86_64__
 #include <emmintrin.h>
 #endif
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* So many bytes after a text are readable, and zero. */
 enum { TEXT_PADDING = 64 };
@@ -29,7 +31,7 @@ static inline byte_vector vector_load(const char *bytes)
 /* A bit for each byte of a comparison's result. */
 static inline uint64_t vector_bits(byte_vector matches)
 {
-#ifdef __SSE2__
+#ifdef __x86_64__
     return (uint64_t)_mm_movemask_epi8((__m128i)matches);
 #else
     const uint64_t gather = UINT64_C(0x0102040810204080);
@@ -53,25 +55,25 @@ static inline uint64_t block_find(const char *bytes, char one, char other)
            vector_find(bytes + 32, one, other) << 32 | vector_find(bytes + 48, one, other) << 48;
 }
 
-/* Of a padded text. */
-static inline size_t newlines_count(struct span text)
+/* How many bytes of a padded text equal `byte`, or are no greater if `or_less`. */
+static ALWAYS_INLINE size_t bytes_count(struct span text, unsigned char byte, bool or_less)
 {
-    enum { STEP = 64, STEPS_TO_OVERFLOW = 256 / 4 };
-    size_t count = 0;
-    for (size_t at = 0; at < text.length;) {
+    enum { STEP = 64, STEPS_WITHOUT_OVERFLOW = 255 / 4 };
+    size_t count = 0, at = 0;
+    while (at < text.length) {
         count_vector sums = {0};
-        size_t stop = MIN(text.length, at + STEP * (STEPS_TO_OVERFLOW - 1));
-        for (; at < stop; at += STEP) {
-            const char *bytes = text.data + at;
-            sums -=
-                (count_vector)((vector_load(bytes) == '\n') + (vector_load(bytes + 16) == '\n') +
-                               (vector_load(bytes + 32) == '\n') +
-                               (vector_load(bytes + 48) == '\n'));
+        for (size_t stop = MIN(text.length, at + STEP * STEPS_WITHOUT_OVERFLOW); at < stop;
+             at += STEP) {
+#pragma GCC unroll 4
+            for (size_t i = 0; i < STEP; i += sizeof sums) {
+                count_vector bytes = (count_vector)vector_load(text.data + at + i);
+                sums -= (count_vector)(or_less ? bytes <= byte : bytes == byte);
+            }
         }
         for (size_t i = 0; i < sizeof sums; i++)
             count += sums[i];
     }
-    return count;
+    return count - (or_less ? at - text.length : 0);
 }
 
 #endif

@@ -64,23 +64,17 @@ static bool bounds_find(struct text_cells *cells, struct span text, char delimit
     return next == last;
 }
 
-/* Between blanks a tab or a carriage return separates too, and is left to the other way. */
-static bool has_other_blanks(struct span text)
-{
-    uint64_t found = 0;
-    for (size_t at = 0; at < text.length; at += 64)
-        found |= block_find(text.data + at, '\t', '\r');
-    return found;
-}
-
 static bool split_in_place(struct text_cells *cells, const struct text_chunk *chunk,
                            const struct text_layout *layout)
 {
     struct span text = buffer_span(&chunk->text);
     size_t width = layout->column_count, count = width * chunk->line_count;
     if (chunk->has_quotes || layout->delimiter == TEXT_VERBATIM || count > text.length ||
-        text.length > TEXT_LINE_MOST || !bounds_find(cells, text, layout->delimiter, count) ||
-        (layout->delimiter == TEXT_BLANKS && has_other_blanks(text)))
+        text.length > TEXT_LINE_MOST || !bounds_find(cells, text, layout->delimiter, count))
+        return false;
+    size_t blank_separators = (unsigned char)layout->delimiter <= ' ' ? count : chunk->line_count;
+    cells->untrimmed = bytes_count(text, ' ', true) != blank_separators;
+    if (cells->untrimmed && layout->delimiter == TEXT_BLANKS)
         return false;
     const char *end = text.data + text.length, *row = text.data;
     for (const uint32_t *bound = cells->bounds + width; row < end; bound += width) {
@@ -140,7 +134,8 @@ static size_t fields_copy(struct text_cells *cells, struct text_split *split,
 
 static int width_refuse(const struct text_layout *layout, size_t count, struct error *error)
 {
-    bool may_be_decimal = layout->delimiter == ',' && count + layout->column_count == 3;
+    bool may_be_decimal = layout->delimiter == ',' && count + layout->column_count == 3 &&
+                          layout->has_header == (count == 2);
     return error_set(error, "%zu field%s, where %s %zu%s", count, count == 1 ? "" : "s",
                      layout->has_header ? "the header has" : "other rows have",
                      layout->column_count,
@@ -192,6 +187,7 @@ static int split_by_copying(struct text_cells *cells, const struct text_chunk *c
     const struct text_layout *layout = plan->layout;
     const char *text = chunk->text.data, *end = text + chunk->text.length;
     cells->width = cells->copy.length = 0;
+    cells->untrimmed = false;
     for (size_t column = 0; column < plan->reach; column++)
         cells->width += plan->wants[column] != WANT_NOTHING;
     bounds_reserve(cells, 1);

@@ -23,6 +23,7 @@ struct text_cells {
     uint32_t *bounds;
     size_t width, row_count;
     bool in_place;
+    bool untrimmed;    /* a cell may have blanks around it */
     uint32_t *lines;   /* of copied rows, counted from the chunk's first */
     struct span *rows; /* copied rows as written, if they are wanted */
 

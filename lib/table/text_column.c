@@ -1,11 +1,8 @@
 /* Turning one column of cells into values. Tight loops take runs of plain decimal numbers. */
 #include "table/text_column.h"
 
-#include "table/text_bytes.h"
+#include "table/text_decimal.h"
 #include "table/text_value.h"
-
-/* Every integer of so many digits is a double too. */
-enum { EXACT_DIGITS = 15 };
 
 /* A numeric column as it fills. */
 struct filling {
@@ -32,70 +29,43 @@ static void *store_reserve(struct buffer *buffer, size_t size)
     return buffer_reserve(buffer, size);
 }
 
-/* The value of 1 to 16 digits. If they are not all digits, `faults` gains bits. */
-static inline uint64_t digits_read(const char *at, size_t count, uint64_t *faults)
+static ALWAYS_INLINE size_t integers_run(struct text_strip strip, size_t row, union value *values)
 {
-    uint64_t high = 0;
-    if (count > 8) {
-        high = digits_first(digits_load(at), count - 8);
-        *faults |= digits_faults(high);
-        high = digits_value(high) * 100000000;
-        at += count - 8;
-        count = 8;
-    }
-    uint64_t low = digits_first(digits_load(at), count);
-    *faults |= digits_faults(low);
-    return high + digits_value(low);
-}
-
-static inline bool has_leading_zero(const char *at)
-{
-    return (at[0] == '0') & is_digit(at[1]);
-}
-
-/* The runs return the first row that they leave to text_number. */
-static size_t integers_run(struct text_strip strip, size_t row, union value *values)
-{
-    for (; row < strip.count; row++) {
-        struct span cell = text_strip_cell(&strip, row);
-        uint64_t negative = *cell.data == '-', faults = 0;
-        const char *at = cell.data + negative;
-        size_t count = cell.length - negative;
-        if (count - 1 >= EXACT_DIGITS || ((*at == '0') & (cell.length > 1)))
-            break;
-        uint64_t size = digits_read(at, count, &faults);
-        if (faults)
-            break;
-        values[row].integer = (int64_t)((size ^ (0 - negative)) + negative);
-    }
+    while (row < strip.count && plain_integer(text_strip_cell(&strip, row), &values[row].integer))
+        row++;
     return row;
 }
 
-static size_t floats_run(struct text_strip strip, size_t row, union value *values, char point)
+static ALWAYS_INLINE size_t floats_run(struct text_strip strip, size_t row, union value *values,
+                                       char point)
 {
-    static const double signs[] = {1, -1};
-    for (; row < strip.count; row++) {
-        struct span cell = text_strip_cell(&strip, row);
-        size_t negative = *cell.data == '-', length = cell.length - negative;
-        const char *at = cell.data + negative;
-        size_t whole = (size_t)__builtin_ctzll(vector_find(at, point, point) | 1 << 16);
-        whole = MIN(whole, length);
-        if (whole - 1 >= EXACT_DIGITS || has_leading_zero(at))
-            break;
-        uint64_t faults = 0, digits = digits_read(at, whole, &faults);
-        size_t places = whole < length ? length - whole - 1 : 0;
-        if (places > 16 || whole + places > DIGITS_MOST)
-            break;
-        if (places)
-            digits = digits * integer_power_of_ten(places) +
-                     digits_read(at + whole + 1, places, &faults);
-        if (faults)
-            break;
-        double size = digits <= EXACT_INTEGER_MOST ? (double)(int64_t)digits / powers_of_ten[places]
-                                                   : decimal_to_double(digits, -(int)places);
-        values[row].real = size * signs[negative];
-    }
+    struct span first = text_strip_cell(&strip, row);
+    size_t places = places_find(first.data + first.length, point);
+    if (places >= 1 && places <= EXACT_DIGITS)
+        while (row < strip.count &&
+               plain_fixed(text_strip_cell(&strip, row), point, places, &values[row].real))
+            row++;
+    while (row < strip.count && plain_float(text_strip_cell(&strip, row), point, &values[row].real))
+        row++;
     return row;
+}
+
+/* Returns the first row that it leaves to text_number. Each branch becomes a loop of its own. */
+static __attribute__((noinline)) size_t plain_run(struct text_strip strip, size_t row,
+                                                  const struct filling *filling,
+                                                  struct decimal_marks marks)
+{
+    if (row == strip.count || strip.bounds[row * strip.stride] < DECIMAL_REACH)
+        return row;
+    struct text_strip trimmed = {strip.text, strip.bounds, strip.stride, strip.count, false};
+    if (filling->type == COLUMN_INT)
+        return strip.untrimmed ? integers_run(strip, row, filling->values)
+                               : integers_run(trimmed, row, filling->values);
+    if (marks.point_may_group && marks.comma_may_group)
+        return row;
+    char point = marks.point_may_group ? ',' : '.';
+    return strip.untrimmed ? floats_run(strip, row, filling->values, point)
+                           : floats_run(trimmed, row, filling->values, point);
 }
 
 static bool is_inexact(int64_t integer)
@@ -132,18 +102,9 @@ static size_t numbers_read(struct column *column, struct text_store *store,
                            const struct text_strip *strip, struct filling filling,
                            struct decimal_marks marks)
 {
-    /* The run knows one mark, and is not for a file in which that one may be ambiguous. */
-    char point = marks.point_may_group ? ',' : '.';
-    bool floats_are_plain = !(marks.point_may_group && marks.comma_may_group);
     filling.values = store_reserve(&store->values, strip->count * sizeof *filling.values);
     size_t row = 0;
-    for (;; row++) {
-        if (filling.type == COLUMN_INT)
-            row = integers_run(*strip, row, filling.values);
-        else if (floats_are_plain)
-            row = floats_run(*strip, row, filling.values, point);
-        if (row == strip->count)
-            break;
+    for (; (row = plain_run(*strip, row, &filling, marks)) < strip->count; row++) {
         struct number number;
         enum number_kind kind =
             text_number(text_strip_cell(strip, row), marks, filling.want, &number);

@@ -120,7 +120,7 @@ static void chunk_cut(struct text_cutter *cutter, struct text_chunk *chunk)
                                  .newline_added = cutter->newline_added};
     chunk->text.length = cutter->whole;
     text_pad(&chunk->text);
-    chunk->line_count = newlines_count(buffer_span(&chunk->text));
+    chunk->line_count = bytes_count(buffer_span(&chunk->text), '\n', false);
     cutter->lines_cut += chunk->line_count;
     cutter->pending = rest;
     cutter->scanned = cutter->whole = cutter->after_quote = 0;

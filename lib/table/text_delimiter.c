@@ -24,7 +24,7 @@ static bool is_divided(struct span line, char delimiter)
     for (size_t at = 0; at < line.length; at++) {
         char byte = line.data[at];
         if (byte == '"')
-            quoted = !quoted;
+            quoted = !quoted && memchr(line.data + at + 1, '"', line.length - at - 1);
         else if (!quoted && (byte == '(' || byte == '[' || byte == '{'))
             depth++;
         else if (!quoted && (byte == ')' || byte == ']' || byte == '}'))

@@ -1,8 +1,6 @@
 /* Guessing which row of a sample, if any, names the columns. */
 #include "table/text_header.h"
 
-#include <strings.h>
-
 #include "base/number_digits.h"
 
 /* The rows below the one that is being judged, column by column. */
@@ -55,11 +53,6 @@ bool names_are_default(const char *const *names)
     return false;
 }
 
-static bool span_is(struct span text, const char *word)
-{
-    return text.length == strlen(word) && strncasecmp(text.data, word, text.length) == 0;
-}
-
 /* How many of the user's names the row has. One with numbers in it must have them all. */
 static size_t names_found(const struct sample_row *row, const char *const *names)
 {
@@ -68,7 +61,7 @@ static size_t names_found(const struct sample_row *row, const char *const *names
         if (is_number_after(*names, 0) || !**names)
             continue;
         size_t i = 0;
-        while (i < row->width && !span_is(row->cells[i].field.text, *names))
+        while (i < row->width && !cell_is(&row->cells[i], *names))
             i++;
         found += i < row->width;
         lacking += i == row->width && **names != '_';
@@ -76,19 +69,20 @@ static size_t names_found(const struct sample_row *row, const char *const *names
     return lacking && row_value_count(row) ? 0 : found;
 }
 
-/* Equal but for their digits, as web1 and web12 are. */
-static bool texts_are_akin(struct span a, struct span b)
+/* Equal but for their digits, as web1 and web12 are; unless `any_word`, they must have some. */
+static bool texts_are_akin(struct span a, struct span b, bool any_word)
 {
     for (size_t i = 0, j = 0;; i++, j++) {
         bool a_digit = i < a.length && is_digit(a.data[i]);
         if (a_digit != (j < b.length && is_digit(b.data[j])))
             return false;
+        any_word |= a_digit;
         while (i < a.length && is_digit(a.data[i]))
             i++;
         while (j < b.length && is_digit(b.data[j]))
             j++;
         if (i == a.length || j == b.length || a.data[i] != b.data[j])
-            return i == a.length && j == b.length;
+            return any_word && i == a.length && j == b.length;
     }
 }
 
@@ -101,7 +95,7 @@ static bool rows_are_equal(const struct sample_row *a, const struct sample_row *
 }
 
 /* Whether one of the row's words is like another below it. A repeat of the whole row is not. */
-static bool row_has_kin(const struct sample_row *row, const struct below *below)
+static bool row_has_kin(const struct sample_row *row, const struct below *below, bool any_word)
 {
     for (size_t r = below->first; r < below->sample->row_count; r++) {
         const struct sample_row *other = &below->sample->rows[r];
@@ -109,7 +103,7 @@ static bool row_has_kin(const struct sample_row *row, const struct below *below)
             continue;
         for (size_t i = 0; i < MIN(row->width, other->width); i++)
             if (row->cells[i].kind == CELL_WORD && !column_is_numeric(below, i) &&
-                texts_are_akin(row->cells[i].field.text, other->cells[i].field.text))
+                texts_are_akin(row->cells[i].field.text, other->cells[i].field.text, any_word))
                 return true;
     }
     return false;
@@ -123,7 +117,7 @@ static bool cell_could_name(const struct sample_cell *cell)
     if (cell->kind != CELL_WORD || is_digit(*text.data) || *text.data == '-' || *text.data == '.')
         return false;
     for (size_t i = 0; i < COUNT_OF(nothings); i++)
-        if (span_is(text, nothings[i]))
+        if (cell_is(cell, nothings[i]))
             return false;
     return true;
 }
@@ -151,13 +145,17 @@ static bool row_is_data(const struct sample_row *row, const struct below *below)
     return fitting && row->width == below->sample->width && row->filled * 2 > row->width;
 }
 
-/* Words over numbers. */
-static bool names_numbers(const struct sample_row *row, const struct below *below)
+/* Words over numbers. A single one may be a bad value, if the rest of its row is like the others.
+ */
+static bool names_numbers(const struct sample_row *row, const struct below *below,
+                          const char *const *names)
 {
     size_t named = 0;
     for (size_t i = 0; i < row->width; i++)
         named += column_is_numeric(below, i) && cell_could_name(&row->cells[i]);
-    return named && !row_value_count(row) && (named > 1 || !row_has_kin(row, below));
+    if (!named || row_value_count(row) || (row_is_labelled(row) && row_is_labelled(row + 1)))
+        return false;
+    return named > 1 || !row_has_kin(row, below, names_are_default(names));
 }
 
 /* Where all is text, a table with a delimiter has a header unless it looks like a row. */
@@ -165,7 +163,7 @@ static bool names_text(const struct sample_row *row, const struct below *below)
 {
     const struct sample *sample = below->sample;
     if (row->width < 2 || row->filled + 1 < row->width || !row_looks_like_names(row) ||
-        row_has_kin(row, below))
+        row_has_kin(row, below, true))
         return false;
     if (sample->delimiter != TEXT_BLANKS)
         return true;
@@ -177,8 +175,11 @@ static bool row_fits(const struct sample_row *row, const struct sample *sample)
 {
     if (sample->delimiter != TEXT_BLANKS)
         return row->width == sample->width;
+    size_t names = row->width;
+    for (size_t i = 0; i < row->width; i++)
+        names += word_bar(row->cells[i].field.text) > 0;
     return row_is_capitals(row) ||
-           (row->width == sample->width && sample->regular * 2 > sample->row_count);
+           (names == sample->width && sample->regular * 2 >= sample->row_count - 1);
 }
 
 /* 0 if the row is no header. The greater reasons come first. */
@@ -195,7 +196,7 @@ static size_t header_score(const struct sample_row *row, const struct below *bel
         bool may_follow = has_numbers ? fits || row->after_gap
                                       : fits && (row->after_gap || row[-!is_first].filled == 1);
         if (lone || !(is_first || may_follow) ||
-            !(has_numbers ? names_numbers(row, below)
+            !(has_numbers ? names_numbers(row, below, names)
                           : !names_are_default(names) && names_text(row, below)))
             return 0;
     }
@@ -260,6 +261,6 @@ bool comment_is_header(const struct sample_row *comment, const struct sample *sa
     if (comment->width != sample->width || row_value_count(comment))
         return false;
     return names_found(comment, names) ||
-           (!names_are_default(names) && row_looks_like_names(comment) &&
+           (comment->width > 1 && !names_are_default(names) && row_looks_like_names(comment) &&
             row_value_count(&sample->rows[sample->row_count - 1]));
 }

@@ -204,6 +204,17 @@ static bool is_tentative(const struct guess *guess)
            strcspn(data->rows->line.data, "0123456789") >= data->rows->line.length;
 }
 
+static void doubts_tell(const struct guess *guess, bool is_all)
+{
+    if (guess->layout->delimiter == TEXT_BLANKS && !guess->header)
+        return;
+
+    if (is_all && sample_ends_with_totals(&guess->data))
+        guess->options->warn(
+            "%s:%zu: this looks like a row of totals, but is read as data", guess->file,
+            line_number(guess, guess->data.rows[guess->data.row_count - 1].line.data));
+}
+
 static int table_guess(struct guess *guess, bool is_all, struct error *error)
 {
     struct text_layout *layout = guess->layout;
@@ -220,7 +231,8 @@ static int table_guess(struct guess *guess, bool is_all, struct error *error)
     data_select(guess, first, &layout->noise);
     types_guess(layout, &guess->data);
     layout->tentative = is_tentative(guess);
-    (void)is_all;
+    if (guess->options->warn)
+        doubts_tell(guess, is_all);
     return 0;
 }
 

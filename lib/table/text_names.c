@@ -54,9 +54,9 @@ static size_t used_width(const struct sample_row *header, const struct sample *d
 static bool is_two_word_name(struct span words)
 {
     static const char *const known[] = {"Mounted on", "Local Address", "Foreign Address",
-                                        "Local Address:Port", "Peer Address:Port"};
+                                        "Peer Address"};
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (span_equal(words, span_of(known[i])))
+        if (words.length >= strlen(known[i]) && memcmp(words.data, known[i], strlen(known[i])) == 0)
             return true;
     return false;
 }
@@ -70,14 +70,36 @@ static struct span words_joined(const struct sample_row *row, size_t first, size
 /* Whether rows begin with a label that has no name over it, as those of free and of R do. */
 static bool has_row_labels(const struct sample_row *header, const struct sample *data)
 {
-    if (!data->row_count || data->rows[0].width != header->width + 1)
+    if (!data->row_count || data->rows[0].width <= header->width)
         return false;
     const struct sample_row *row = data->rows;
     const struct text_field *label = &row->cells[0].field, *name = &header->cells[0].field;
     size_t label_end = (size_t)(label->start - row->line.data) + label->text.length;
     bool indented = (size_t)(name->start - header->line.data) > label_end;
-    return cell_is_value(&row->cells[header->width]) &&
-           (indented || (label->quoted && name->quoted));
+    bool one_more = row->width == header->width + 1, ends_in_colon = row_is_labelled(row);
+    return (indented && (one_more || ends_in_colon) && cell_is_value(&row->cells[header->width])) ||
+           (one_more && label->quoted && name->quoted);
+}
+
+/* Whether most rows have words after a number in their last column, as in 12 kB. */
+static bool has_remarks(const struct sample *data, size_t column_count)
+{
+    size_t count = 0;
+    for (const struct sample_row *row = data->rows; row < data->rows + data->row_count; row++)
+        count += row->width > column_count && row->cells[column_count - 1].kind == CELL_NUMERAL &&
+                 row->cells[column_count].kind == CELL_WORD;
+    return count * 2 > data->row_count;
+}
+
+static void word_add(struct naming *naming, struct text_field word)
+{
+    struct span *text = &word.text;
+    size_t bar = word.quoted ? 0 : word_bar(*text);
+    if (bar)
+        column_add(naming, (struct text_field){.text = {text->data, bar}});
+    size_t skipped = bar ? bar + 1 : !word.quoted && text->length > 1 && *text->data == '|';
+    *text = (struct span){text->data + skipped, text->length - skipped};
+    column_add(naming, word);
 }
 
 static void words_add(struct naming *naming, const struct sample_row *header,
@@ -94,8 +116,10 @@ static void words_add(struct naming *naming, const struct sample_row *header,
             name.text = words_joined(header, i, i + 1);
             i++;
         }
-        column_add(naming, name);
+        word_add(naming, name);
     }
+    unnamed_add(naming,
+                naming->layout->column_count + has_remarks(data, naming->layout->column_count));
 }
 
 /* The highest of c1, c2, ... or 1, 2, ... that the user named. */

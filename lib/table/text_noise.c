@@ -47,8 +47,9 @@ void text_noise_set_header(struct text_noise *noise, struct span line)
     if (!text_split_next(&split, &first))
         return;
     noise->name_length = MIN(first.text.length, sizeof noise->name);
-    memset(&noise->name_mask, 0xff, noise->name_length);
-    memcpy(&noise->name, first.text.data, noise->name_length);
+    size_t length = first.text.length + (first.text.data[first.text.length] == noise->delimiter);
+    memset(&noise->name_mask, 0xff, MIN(length, sizeof noise->name));
+    memcpy(&noise->name, first.text.data, MIN(length, sizeof noise->name));
     noise->name = (noise->name | EACH_BYTE('a' - 'A')) & noise->name_mask;
 }
 

@@ -56,7 +56,7 @@ static int columns_read(struct text_parser *parser, const struct text_plan *plan
         if (plan->wants[column] == WANT_NOTHING)
             continue;
         struct text_strip strip = {cells->text, bounds + (cells->in_place ? column : wanted++),
-                                   cells->width, *count, cells->in_place};
+                                   cells->width, *count, cells->untrimmed};
         *count = text_column_read(&parser->columns[column], &parser->stores[column], &strip,
                                   plan->wants[column], plan->layout->any_types[column],
                                   plan->layout->marks);

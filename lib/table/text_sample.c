@@ -115,3 +115,20 @@ bool row_looks_like_names(const struct sample_row *row)
     }
     return row->filled > 0;
 }
+
+static bool row_is_totals(const struct sample_row *row)
+{
+    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        if (cell_is(&row->cells[0], labels[i]))
+            return row->kinds[CELL_NUMERAL] > 0;
+    return false;
+}
+
+bool sample_ends_with_totals(const struct sample *sample)
+{
+    size_t first = 0;
+    while (first < sample->row_count && !row_is_totals(&sample->rows[first]))
+        first++;
+    return first >= 2 && first + 1 == sample->row_count;
+}

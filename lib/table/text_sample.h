@@ -2,6 +2,8 @@
 #ifndef TABLE_TEXT_SAMPLE_H
 #define TABLE_TEXT_SAMPLE_H
 
+#include <strings.h>
+
 #include "table/text_split.h"
 
 /* A header is among the first so many rows. */
@@ -40,6 +42,12 @@ void sample_free(struct sample *sample);
 /* Works out the widths of a sample that was put together from rows. */
 void sample_measure(struct sample *sample);
 
+static inline bool cell_is(const struct sample_cell *cell, const char *word)
+{
+    struct span text = cell->field.text;
+    return text.length == strlen(word) && strncasecmp(text.data, word, text.length) == 0;
+}
+
 static inline bool cell_is_value(const struct sample_cell *cell)
 {
     return cell->kind == CELL_NUMERAL || cell->kind == CELL_TIME;
@@ -50,8 +58,25 @@ static inline size_t row_value_count(const struct sample_row *row)
     return row->kinds[CELL_NUMERAL] + row->kinds[CELL_TIME];
 }
 
+/* As in "Mem: 12". */
+static inline bool row_is_labelled(const struct sample_row *row)
+{
+    struct span first = row->cells[0].field.text;
+    return first.length && first.data[first.length - 1] == ':';
+}
+
+/* The offset of a | that joins two names, as in the header of /proc/net/dev; or 0. */
+static inline size_t word_bar(struct span word)
+{
+    const char *bar = word.length > 2 ? memchr(word.data + 1, '|', word.length - 2) : NULL;
+    return bar ? (size_t)(bar - word.data) : 0;
+}
+
 /* Whether a row could be short names of columns, by itself. */
 bool row_looks_like_names(const struct sample_row *row);
+
+/* Whether the last of several rows is called "Total" or the like, and no other is. */
+bool sample_ends_with_totals(const struct sample *sample);
 
 /* Splits by the delimiter that suits the text best. */
 void sample_split_by_guess(struct sample *sample, struct span text);

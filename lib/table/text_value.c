@@ -17,9 +17,10 @@ static size_t digits_count(struct span text, size_t from)
     return at - from;
 }
 
-static bool text_has(struct span text, char byte)
+/* One at the end is punctuation. */
+static bool has_inner_comma(struct span text)
 {
-    return text.length && memchr(text.data, byte, text.length);
+    return text.length && memchr(text.data, ',', text.length - 1);
 }
 
 bool text_may_be_grouped(struct span text, char mark)
@@ -48,7 +49,7 @@ static bool is_identifier(struct span text)
 enum number_kind text_number(struct span text, struct decimal_marks marks, enum want want,
                              struct number *number)
 {
-    struct number_style style = {marks.commas && text_has(text, ',') ? ',' : '.',
+    struct number_style style = {marks.commas && has_inner_comma(text) ? ',' : '.',
                                  want == WANT_SHARE};
     enum number_kind kind = number_parse_styled(text, style, number);
     if (kind == NUMBER_INVALID && want != WANT_ANY)
@@ -91,7 +92,8 @@ static bool has_thousands(struct span text)
 static bool parses_with(struct span text, char point)
 {
     struct number number;
-    return number_parse_styled(text, (struct number_style){.point = point}, &number) >= NUMBER_INT;
+    return (point == '.' || has_inner_comma(text)) &&
+           number_parse_styled(text, (struct number_style){.point = point}, &number) >= NUMBER_INT;
 }
 
 bool text_is_numeral(struct span text)
@@ -114,7 +116,7 @@ const char *text_number_fault(struct span text, struct decimal_marks marks)
                "save numbers with a decimal point and no separators";
     if (has_thousands(text))
         return "is not a number: save it without separators of thousands";
-    if (text_has(text, ',') && parses_with(text, ','))
+    if (parses_with(text, ','))
         return "is not a number: a decimal comma needs semicolons or tabs between fields (-d ';')";
     if (digits_count(text, 0) == 4 && text.length >= 10 && text.data[4] == '-')
         return "is neither a number nor a valid ISO 8601 time";

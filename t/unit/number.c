@@ -138,8 +138,9 @@ static void kinds_check(void)
     for (size_t kind = 0; kind < COUNT_OF(by_kind); kind++)
         for (const char *const *text = by_kind[kind]; *text; text++)
             CHECK(number_parse(span_of(*text), &number) == kind, "%s", *text);
-    static const char *const not_times[] = {"2023-02-29",           "2024-13-01", "2024-01-01T25:00",
-                                            "2024-01-01T10:00:00+", "2024-1-01",  "2024-01-01x"};
+    static const char *const not_times[] = {"2023-02-29",       "2024-13-01",
+                                            "2024-01-01T25:00", "2024-01-01T10:00:00+",
+                                            "2024-1-01",        "2024-01-01x"};
     for (size_t i = 0; i < COUNT_OF(not_times); i++)
         CHECK(number_parse_time(span_of(not_times[i]), &number) == NUMBER_INVALID, "%s",
               not_times[i]);

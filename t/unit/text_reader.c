@@ -179,7 +179,8 @@ static bool value_is(const struct column *column, size_t row, const char *cell, 
     if (column_is_missing(column, row) || strcmp(cell, "NA") == 0)
         return column_is_missing(column, row) && strcmp(cell, "NA") == 0;
     if (column->type == COLUMN_INT)
-        return !strchr(cell, '.') && ((const int64_t *)column->values)[row] == strtoll(cell, NULL, 10);
+        return !strchr(cell, '.') &&
+               ((const int64_t *)column->values)[row] == strtoll(cell, NULL, 10);
     if (want != WANT_FLOAT && !strchr(cell, '.'))
         return (int64_t)column_double(column, row) == strtoll(cell, NULL, 10);
     return column_double(column, row) == strtod(cell, NULL);
@@ -199,10 +200,12 @@ static int rows_take(void *context, unsigned worker, const struct batch *batch, 
         CHECK(!atomic_exchange(&row->seen, true) && place_of_row(batch->place, r) == row->line,
               "trial %" PRIu64 ": line %" PRIu64, trial->number, row->line);
         for (size_t i = 1; i < trial->width; i++)
-            CHECK(!trial->wants[i] || value_is(&batch->columns[i], r, row->cells[i], trial->wants[i]),
-                  "trial %" PRIu64 ": line %" PRIu64 ": %s", trial->number, row->line, row->cells[i]);
+            CHECK(
+                !trial->wants[i] || value_is(&batch->columns[i], r, row->cells[i], trial->wants[i]),
+                "trial %" PRIu64 ": line %" PRIu64 ": %s", trial->number, row->line, row->cells[i]);
         struct span written = {trial->text.data + row->start, row->end - row->start};
-        CHECK(!trial->want_lines || span_equal(column_text(&batch->columns[trial->width], r), written),
+        CHECK(!trial->want_lines ||
+                  span_equal(column_text(&batch->columns[trial->width], r), written),
               "trial %" PRIu64 ": line %" PRIu64, trial->number, row->line);
     }
     return 0;
@@ -277,7 +280,8 @@ static void trial_run(uint64_t number)
     enum text_step step = trial_read(&trial, &error);
     char place[64] = "";
     if (trial.first_bad != SIZE_MAX)
-        snprintf(place, sizeof place, "in:%" PRIu64 ": column id", trial.rows[trial.first_bad].line);
+        snprintf(place, sizeof place, "in:%" PRIu64 ": column id",
+                 trial.rows[trial.first_bad].line);
     CHECK(step == (*place ? TEXT_FAILED : TEXT_ENDED) && !strncmp(error.text, place, strlen(place)),
           "trial %" PRIu64 ": expected \"%s\", not \"%s\"", number, place, error.text);
     for (size_t i = 0; i < MIN(trial.first_bad, trial.row_count); i++)
