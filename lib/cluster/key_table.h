@@ -43,6 +43,7 @@ static inline uint64_t *key_table_at(const struct key_table *table, size_t index
 SPECIALISED uint64_t key_hash(const uint64_t *key, size_t key_words)
 {
     uint64_t hash = 0;
+#pragma GCC unroll 4
     for (size_t j = 0; j < key_words; j++) {
         hash = __builtin_bswap64(hash ^ key[j]);
         hash = (hash ^ (hash >> 32)) * HASH_GOLDEN;
@@ -61,6 +62,7 @@ SPECIALISED uint64_t *key_table_find(const struct key_table *table, const uint64
         if (!held)
             return NULL;
         uint64_t *entry = key_table_at(table, held - 1), difference = 0;
+#pragma GCC unroll 4
         for (size_t j = 0; j < key_words; j++)
             difference |= entry[j] ^ key[j];
         if (!difference)

@@ -1,5 +1,6 @@
-/* Adding points and summaries to a summary, and reading it as points. */
-#include "cluster/grid.h"
+/* What both kinds of summary share, and the sample. */
+#include <math.h>
+
 #include "cluster/summary_entry.h"
 
 static struct key_table entries_new(size_t dimensions, size_t sum_count)
@@ -12,6 +13,7 @@ struct summary summary_grid(size_t dimensions, double cell_width)
 {
     return (struct summary){.dimensions = dimensions,
                             .cell_width = cell_width,
+.halvings = HALVINGS_MOST,
                             .threshold = INFINITY,
                             .entries = entries_new(dimensions, 1 + dimensions),
                             .totals = entries_new(0, 1)};
@@ -31,49 +33,7 @@ void summary_free(struct summary *summary)
     key_table_free(&summary->entries);
     key_table_free(&summary->totals);
     summary->threshold = INFINITY;
-}
-
-struct fixed_weight {
-    uint64_t class, units;
-};
-
-SPECIALISED struct fixed_weight weight_fix(double weight, int class_span)
-{
-    uint64_t bits = word_of_double(weight), one = (uint64_t)1 << WEIGHT_POINT;
-    int exponent = (int)(bits >> WEIGHT_POINT) - 1023;
-    int excess = (exponent + 1023 * class_span) % class_span;
-    return (struct fixed_weight){(uint64_t)(int64_t)(exponent - excess),
-                                 ((bits & (one - 1)) | one) << excess};
-}
-
-static double offset_units(const struct summary *summary)
-{
-    return ldexp(1, OFFSET_BITS - ilogb(summary->cell_width));
-}
-
-SPECIALISED void grid_add(struct summary *summary, const struct cloud *points, size_t dimensions)
-{
-    double width = summary->cell_width, units = offset_units(summary), last_weight = 0;
-    struct fixed_weight weight = {0};
-    for (size_t i = 0; i < points->count; i++) {
-        if (points->weights[i] != last_weight)
-            weight = weight_fix(last_weight = points->weights[i], GRID_CLASS_SPAN);
-        const double *point = points->coordinates + i * dimensions;
-        uint64_t key[GRID_DIMENSIONS_MOST + 1], offsets[GRID_DIMENSIONS_MOST];
-#pragma GCC unroll 3
-        for (size_t j = 0; j < dimensions; j++) {
-            double corner = grid_corner(point[j], width);
-            int64_t offset = (int64_t)((point[j] - corner) * units + 0.5);
-            key[j] = word_of_double(corner);
-            offsets[j] = (uint64_t)MAX(offset, 0);
-        }
-        key[dimensions] = weight.class;
-        uint64_t *sums = key_table_get(&summary->entries, key, dimensions + 1) + dimensions + 1;
-        sum_add(sums, 0, weight.units);
-#pragma GCC unroll 3
-        for (size_t j = 0; j < dimensions; j++)
-            sum_add(sums, 1 + j, (wide)weight.units * offsets[j]);
-    }
+    summary->halvings = summary->sample_size ? 0 : HALVINGS_MOST;
 }
 
 /* Uniform in (0, 1] and divided by 2^class, so that heavy points tend to rank first. */
@@ -133,15 +93,14 @@ void summary_settle(struct summary *summary)
         summary->threshold = key_rank(key_table_at(&summary->entries, size), summary->dimensions);
 }
 
-uint64_t *summary_admit(struct summary *summary, const uint64_t *key)
+/* The sums of a key, for adding to; NULL if the key cannot be in the sample. */
+static uint64_t *sample_admit(struct summary *summary, const uint64_t *key)
 {
     struct key_table *entries = &summary->entries;
-    if (summary->sample_size) {
-        if (entries->count > 2 * summary->sample_size)
-            summary_settle(summary);
-        if (key_rank(key, summary->dimensions) > summary->threshold)
-            return NULL;
-    }
+    if (entries->count > 2 * summary->sample_size)
+        summary_settle(summary);
+    if (key_rank(key, summary->dimensions) > summary->threshold)
+        return NULL;
     return key_table_get(entries, key, entries->key_words) + entries->key_words;
 }
 
@@ -153,7 +112,7 @@ static void sample_add(struct summary *summary, const struct cloud *points)
         for (size_t j = 0; j < points->dimensions; j++)
             key[j] = word_of_double(cloud_point(points, i)[j] + 0.0); /* -0 becomes 0 */
         key[points->dimensions] = weight.class;
-        uint64_t *sums = summary_admit(summary, key);
+        uint64_t *sums = sample_admit(summary, key);
         if (sums)
             sum_add(sums, 0, weight.units);
         sum_add(key_table_get(&summary->totals, &weight.class, 1) + 1, 0, weight.units);
@@ -164,50 +123,34 @@ void summary_add(struct summary *summary, const struct cloud *points)
 {
     if (summary->sample_size)
         sample_add(summary, points);
-    else if (summary->dimensions == 1)
-        grid_add(summary, points, 1);
-    else if (summary->dimensions == 2)
-        grid_add(summary, points, 2);
     else
-        grid_add(summary, points, 3);
+        cells_add(summary, points);
+}
+
+wide summary_add_entry(struct summary *summary, const uint64_t *entry, unsigned halvings)
+{
+    if (!summary->sample_size)
+        return cells_add_entry(summary, entry, halvings);
+    uint64_t *sums = sample_admit(summary, entry);
+    if (!sums)
+        return 0;
+    sum_add(sums, 0, sum_get(entry + summary->entries.key_words, 0));
+    return sum_get(sums, 0);
+}
+
+wide summary_add_total(struct summary *summary, const uint64_t *total)
+{
+    uint64_t *sums = key_table_get(&summary->totals, total, 1) + 1;
+    sum_add(sums, 0, sum_get(total + 1, 0));
+    return sum_get(sums, 0);
 }
 
 void summary_merge(struct summary *summary, const struct summary *other)
 {
-    for (size_t i = 0; i < other->entries.count; i++) {
-        const uint64_t *entry = key_table_at(&other->entries, i);
-        uint64_t *sums = summary_admit(summary, entry);
-        for (size_t s = 0; sums && s < entry_sum_count(&other->entries); s++)
-            sum_add(sums, s, sum_get(entry + other->entries.key_words, s));
-    }
-    for (size_t i = 0; i < other->totals.count; i++) {
-        const uint64_t *total = key_table_at(&other->totals, i);
-        sum_add(key_table_get(&summary->totals, total, 1) + 1, 0, sum_get(total + 1, 0));
-    }
-}
-
-static int entry_class(const struct key_table *table, const uint64_t *entry)
-{
-    return (int)(int64_t)entry[table->key_words - 1];
-}
-
-static double entry_weight(const struct key_table *table, const uint64_t *entry)
-{
-    return ldexp((double)sum_get(entry + table->key_words, 0),
-                 entry_class(table, entry) - WEIGHT_POINT);
-}
-
-static void grid_cloud(const struct summary *summary, struct cloud *cloud)
-{
-    const struct key_table *cells = &summary->entries;
-    double units = offset_units(summary), centre[GRID_DIMENSIONS_MOST];
-    for (size_t i = 0; i < cells->count; i++) {
-        const uint64_t *cell = key_table_at(cells, i), *sums = cell + cells->key_words;
-        for (size_t j = 0; j < summary->dimensions; j++)
-            centre[j] = double_of_word(cell[j]) +
-                        (double)sum_get(sums, 1 + j) / (double)sum_get(sums, 0) / units;
-        cloud_add(cloud, centre, entry_weight(cells, cell));
-    }
+    for (size_t i = 0; i < other->entries.count; i++)
+        summary_add_entry(summary, key_table_at(&other->entries, i), other->halvings);
+    for (size_t i = 0; i < other->totals.count; i++)
+        summary_add_total(summary, key_table_at(&other->totals, i));
 }
 
 /* Each weight is divided by its chance of being kept, and all are scaled to the true total. */
@@ -235,6 +178,6 @@ double summary_cloud(const struct summary *summary, struct cloud *cloud)
 {
     if (summary->sample_size)
         return sample_cloud(summary, cloud);
-    grid_cloud(summary, cloud);
+    cells_cloud(summary, cloud);
     return 1;
 }

@@ -2,6 +2,8 @@
 #ifndef CLUSTER_SUMMARY_ENTRY_H
 #define CLUSTER_SUMMARY_ENTRY_H
 
+#include <math.h>
+
 #include "cluster/summary.h"
 
 __extension__ typedef unsigned __int128 wide;
@@ -13,6 +15,9 @@ enum {
     GRID_CLASS_SPAN = 11,
     /* A cell is from 2^OFFSET_BITS to twice as many offset units wide. */
     OFFSET_BITS = 24,
+    /* Cells are halved up to so many times, as long as that makes at most FINE_CELLS_MOST. */
+    HALVINGS_MOST = 5,
+    FINE_CELLS_MOST = 8192,
 };
 
 /* After the key: sum 0 is the weight, and in a grid sum 1 + j is the moment along dimension j. */
@@ -33,7 +38,37 @@ static inline void sum_add(uint64_t *sums, size_t index, wide more)
     sums[2 * index + 1] = (uint64_t)(sum >> 64);
 }
 
-/* The sums of a key, for adding to; NULL if the key cannot be in the sample. */
-uint64_t *summary_admit(struct summary *summary, const uint64_t *key);
+struct fixed_weight {
+    uint64_t class, units;
+};
+
+SPECIALISED struct fixed_weight weight_fix(double weight, int class_span)
+{
+    uint64_t bits = word_of_double(weight), one = (uint64_t)1 << WEIGHT_POINT;
+    int exponent = (int)(bits >> WEIGHT_POINT) - 1023;
+    int excess = (exponent + 1023 * class_span) % class_span;
+    return (struct fixed_weight){(uint64_t)(int64_t)(exponent - excess),
+                                 ((bits & (one - 1)) | one) << excess};
+}
+
+static inline int entry_class(const struct key_table *table, const uint64_t *entry)
+{
+    return (int)(int64_t)entry[table->key_words - 1];
+}
+
+static inline double entry_weight(const struct key_table *table, const uint64_t *entry)
+{
+    return ldexp((double)sum_get(entry + table->key_words, 0),
+                 entry_class(table, entry) - WEIGHT_POINT);
+}
+
+/* Each adds another summary's, and returns the weight sum that it went into, if any. */
+wide summary_add_entry(struct summary *summary, const uint64_t *entry, unsigned halvings);
+wide summary_add_total(struct summary *summary, const uint64_t *total);
+
+/* A grid's summary_add, summary_add_entry and summary_cloud. */
+void cells_add(struct summary *summary, const struct cloud *points);
+wide cells_add_entry(struct summary *summary, const uint64_t *entry, unsigned halvings);
+void cells_cloud(const struct summary *summary, struct cloud *cloud);
 
 #endif

@@ -1,11 +1,13 @@
 /* A summary's entries as bytes; peaks-merge(1) has the layout. */
-#include "cluster/grid.h"
 #include "cluster/summary_entry.h"
 
 enum {
     CLASS_MOST = 700, /* beyond the class of any weight that is allowed */
     /* A weight sum leaves room for its moments. */
-    WEIGHT_BITS = 128 - OFFSET_BITS - 2,
+    WEIGHT_BITS = 128 - OFFSET_BITS - 3,
+    /* An item's tag holds its kind, which is its grid's halvings or else this, and its class. */
+    KIND_TOTAL = 7,
+    KIND_BITS = 3,
 };
 
 static void wide_put(struct buffer *out, wide value)
@@ -52,7 +54,8 @@ void summary_put_item(const struct summary *summary, size_t index, struct buffer
     const uint64_t *entry = key_table_at(table, is_total ? index - summary->entries.count : index);
     size_t dimensions = table->key_words - 1;
     int64_t class = (int64_t)entry[dimensions];
-    buffer_put_varint(out, (uint64_t)(class < 0 ? -2 * class - 1 : 2 * class) << 1 | is_total);
+    uint64_t zigzag = (uint64_t)(class < 0 ? -2 * class - 1 : 2 * class);
+    buffer_put_varint(out, zigzag << KIND_BITS | (is_total ? KIND_TOTAL : summary->halvings));
     for (size_t j = 0; j < dimensions; j++)
         if (summary->sample_size)
             buffer_put_u64(out, entry[j]);
@@ -72,37 +75,34 @@ static void position_take(const struct summary *summary, struct cursor *cursor, 
 }
 
 /* The weight is positive, and the centre lies in or near its cell. */
-static void sums_take(struct cursor *cursor, wide *sums, size_t count)
+static void sums_take(struct cursor *cursor, uint64_t *sums, size_t count)
 {
     unsigned zeros = (unsigned)cursor_bounded(cursor, 63);
-    sums[0] = wide_take(cursor) << zeros;
-    if (sums[0] >> WEIGHT_POINT == 0 || sums[0] >> WEIGHT_BITS)
+    memset(sums, 0, count * sizeof(wide));
+    for (size_t s = 0; s < count; s++)
+        sum_add(sums, s, wide_take(cursor) << zeros);
+    wide weight = sum_get(sums, 0);
+    if (weight >> WEIGHT_POINT == 0 || weight >> WEIGHT_BITS)
         cursor_fail(cursor);
-    for (size_t s = 1; s < count; s++) {
-        sums[s] = wide_take(cursor) << zeros;
-        if (sums[s] >> (OFFSET_BITS + 1) > sums[0])
+    for (size_t s = 1; s < count; s++)
+        if (sum_get(sums, s) >> (OFFSET_BITS + 1) > weight)
             cursor_fail(cursor);
-    }
 }
 
 void summary_take_item(struct summary *summary, struct cursor *cursor)
 {
-    uint64_t key[DIMENSIONS_MOST + 1], tag = cursor_bounded(cursor, 4 * CLASS_MOST);
-    bool is_total = tag & 1;
-    struct key_table *table = is_total ? &summary->totals : &summary->entries;
-    if (!is_total)
-        position_take(summary, cursor, key);
-    key[table->key_words - 1] = tag & 2 ? ~(tag >> 2) : tag >> 2;
-    wide more[1 + GRID_DIMENSIONS_MOST];
-    size_t count = entry_sum_count(table);
-    sums_take(cursor, more, count);
+    uint64_t entry[DIMENSIONS_MOST + 3], tag = cursor_bounded(cursor, 2 * CLASS_MOST << KIND_BITS);
+    uint64_t zigzag = tag >> KIND_BITS;
+    unsigned kind = tag & ((1 << KIND_BITS) - 1);
+    const struct key_table *table = kind == KIND_TOTAL ? &summary->totals : &summary->entries;
+    if (kind != KIND_TOTAL)
+        position_take(summary, cursor, entry);
+    entry[table->key_words - 1] = zigzag & 1 ? ~(zigzag >> 1) : zigzag >> 1;
+    sums_take(cursor, entry + table->key_words, entry_sum_count(table));
     if (cursor->failed)
         return;
-    uint64_t *sums = is_total ? key_table_get(table, key, 1) + 1 : summary_admit(summary, key);
-    if (!sums)
-        return;
-    for (size_t s = 0; s < count; s++)
-        sum_add(sums, s, more[s]);
-    if (sum_get(sums, 0) >> WEIGHT_BITS)
+    wide weight = kind == KIND_TOTAL ? summary_add_total(summary, entry)
+                                     : summary_add_entry(summary, entry, kind);
+    if (weight >> WEIGHT_BITS)
         cursor_fail(cursor);
 }
