@@ -28,7 +28,7 @@ machine_prepare() {
     ip address add 192.0.2.1/32 dev lo
     echo localhost > /proc/sys/kernel/hostname
     mount -t tmpfs -o mode=755 tmpfs /run
-    mkdir -p /run/munge "$state"/{controller,n1,n2,n3,n4}
+    mkdir -p /run/munge "$state"/{home,controller,n1,n2,n3,n4}
     [ ! -e "$unpacked/slurmd.done" ] || packages_overlay
 }
 
@@ -72,8 +72,8 @@ daemons_start() {
     return 1
 }
 
-unset "${!SLURM_@}"
-export SLURM_CONF=$state/slurm.conf
+unset "${!SLURM_@}" "${!XDG_@}"
+export SLURM_CONF=$state/slurm.conf HOME=$state/home
 machine_prepare
 config_write > "$SLURM_CONF"
 daemons_start

@@ -1,0 +1,51 @@
+#!/usr/bin/env bats
+# Run by cluster.sh, beside a real Slurm with nodes n1 to n4. Leaves expand their own variables.
+# shellcheck disable=SC2016
+load ../common
+
+spawn() {
+    timeout 120 salloc --quiet -N4 tbon-spawn --launcher slurm "$@"
+}
+
+# What one process finds in the points of all four ranks.
+peaks_alone() {
+    for rank in 0 1 2 3; do
+        peaks-synth --rank "$rank" -o "n$((rank + 1)).csv"
+    done
+    meanshift -b 50 --to csv n[1-4].csv > alone
+    [ "$(wc -l < alone)" -gt 5 ]
+}
+
+@test "each node of the allocation runs the command once, under its own slurmd" {
+    equal "$(spawn -k 2 -- 'echo $TBON_RANK $SLURMD_NODENAME' | sort)" \
+        'n1: 0 n1' 'n2: 1 n2' 'n3: 2 n3' 'n4: 3 n4'
+}
+
+@test "inside salloc, mean shift over nested steps gives one machine's peaks" {
+    peaks_alone
+    spawn -k 2 -r peaks-merge --to csv -- 'meanshift -b 50 $SLURMD_NODENAME.csv' > tree
+    cmp alone tree
+}
+
+@test "hosts of the allocation can be left out" {
+    equal "$(spawn -x 'n[2-3]' -- 'echo $SLURMD_NODENAME' | sort)" 'n1: n1' 'n4: n4'
+}
+
+@test "a node whose command fails is named, and the status is 3" {
+    fails 3 n3 spawn -k 2 -- 'echo here; [ $SLURMD_NODENAME != n3 ]'
+}
+
+@test "outside an allocation, the launcher says so" {
+    fails 2 salloc tbon-spawn --launcher slurm -- true
+}
+
+@test "the sbatch example gives one machine's peaks, from generated points or a file" {
+    peaks_alone
+    timeout 120 sbatch --quiet --wait "$ROOT/examples/peaks.sbatch"
+    cmp alone peaks.csv
+    equal "$(grep -cE '^n[1-4],.*,ok,0,' nodes.csv)" 4
+
+    cp n1.csv 'my points.csv'
+    timeout 120 sbatch --quiet --wait -N2 "$ROOT/examples/peaks.sbatch" 'my points.csv'
+    meanshift -b 50 --to csv n1.csv n1.csv | cmp - peaks.csv
+}
