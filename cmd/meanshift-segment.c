@@ -73,7 +73,8 @@ static void outputs_assign(struct job *job)
 {
     struct tables *tables = &job->tables;
     bool named = tables->format_name || (tables->output_path && strcmp(tables->output_path, "-"));
-    const char *format = tables->format_name ? tables->format_name : path_ending(tables->output_path);
+    const char *format =
+        tables->format_name ? tables->format_name : path_ending(tables->output_path);
     job->picture = (struct picture_output){tables->output_path, image_format_find(format)};
     if (named && !job->picture.format && !names_table_format(format))
         cli_usage("'%s' names no format: use png, jpg, pnm, pgm, ppm or pam for a picture, or csv, "

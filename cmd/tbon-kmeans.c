@@ -156,9 +156,9 @@ static int round_pass(void *context, const struct wave_mark *mark, struct error 
     job->finished = job->finished || last;
     if (records)
         writer_set_live(writer, !mark || mark->live);
-    bool failed = (records || last) && (kmeans_wave_write(&job->wave, records, writer, error) < 0 ||
-                                        writer_wave(writer, mark, error) < 0 ||
-                                        writer_flush(writer, error) < 0);
+    bool failed = (records || last) &&
+                  (kmeans_wave_write(&job->wave, records, writer, error) < 0 ||
+                   writer_wave(writer, mark, error) < 0 || writer_flush(writer, error) < 0);
     kmeans_report_free(&job->wave.report);
     return failed ? -1 : 0;
 }

@@ -64,7 +64,8 @@ static const char *path_check(const char *path)
     const char *ending = strrchr(path, '.');
     for (size_t i = 0; ending && i < COUNT_OF(others); i++)
         if (strcasecmp(ending, others[i]) == 0)
-            cli_usage("the picture is SVG, not %s; rsvg-convert makes other formats of it", ending + 1);
+            cli_usage("the picture is SVG, not %s; rsvg-convert makes other formats of it",
+                      ending + 1);
     return path;
 }
 

@@ -11,7 +11,8 @@ void kmeans_report_begin(struct kmeans_report *report, enum kmeans_stage stage, 
     report->stage = stage;
     report->centres.dimensions = dimensions;
     if (stage == STAGE_SAMPLE)
-        report->sample = summary_sample(dimensions, MAX(SAMPLE_LEAST, SAMPLE_PER_CLUSTER * clusters));
+        report->sample =
+            summary_sample(dimensions, MAX(SAMPLE_LEAST, SAMPLE_PER_CLUSTER * clusters));
     else
         report->tally = tally_new(clusters, dimensions);
 }
@@ -31,7 +32,9 @@ struct kmeans_report kmeans_report(struct kmeans *kmeans)
     if (points->count == 0)
         return report;
     bool last = kmeans->settled || kmeans->iterations == kmeans->settings.iterations;
-    enum kmeans_stage stage = !kmeans->centres.count ? STAGE_SAMPLE : last ? STAGE_LAST : STAGE_STEP;
+    enum kmeans_stage stage = !kmeans->centres.count ? STAGE_SAMPLE
+                              : last                 ? STAGE_LAST
+                                                     : STAGE_STEP;
     kmeans_report_begin(&report, stage, kmeans->settings.clusters, points->dimensions);
     if (stage == STAGE_SAMPLE) {
         summary_add(&report.sample, points);

@@ -41,7 +41,8 @@ void kmeans_report_begin(struct kmeans_report *report, enum kmeans_stage stage, 
 /* Leaves the report empty and usable. */
 void kmeans_report_free(struct kmeans_report *report);
 
-/* At first all zeros, but for the settings, lloyd.points and, if the start is given, the centres. */
+/* At first all zeros, but for the settings, lloyd.points and, if the start is given, the centres.
+ */
 struct kmeans {
     struct kmeans_settings settings;
     struct lloyd lloyd;
@@ -56,7 +57,9 @@ struct kmeans_report kmeans_report(struct kmeans *kmeans);
 int kmeans_advance(struct kmeans *kmeans, struct kmeans_report *merged, struct error *error);
 void kmeans_free(struct kmeans *kmeans);
 
-/* The last report's centres, with sizes for weights: in the given start's order, or largest first. */
-struct cloud kmeans_result(const struct kmeans_settings *settings, const struct kmeans_report *last);
+/* The last report's centres, with sizes for weights: in the given start's order, or largest first.
+ */
+struct cloud kmeans_result(const struct kmeans_settings *settings,
+                           const struct kmeans_report *last);
 
 #endif

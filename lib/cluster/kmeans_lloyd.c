@@ -86,7 +86,7 @@ struct iteration {
     struct shift {
         double own, others; /* at least how far a centre moved, and the furthest of the rest */
         double clear;       /* within this distance of it, no other centre is as near */
-    } *shifts;
+    } * shifts;
     struct tally *changes; /* for each worker */
 };
 

@@ -23,14 +23,15 @@ static inline struct exact_sum *tally_of(const struct tally *tally, size_t clust
 /* Moves each centre that has points to their mean, and says whether any moved. */
 bool tally_move(const struct tally *tally, struct cloud *centres);
 
-/* What is remembered of the points between iterations. With only `points` set, it is at the start. */
+/* What is remembered of the points between iterations. With only `points` set, it is at the start.
+ */
 struct lloyd {
     const struct cloud *points;
     struct tally tally;
     struct assignment {
         double upper, lower; /* bounds on the distance to the point's centre, and to any other */
         size_t cluster;
-    } *assignments;
+    } * assignments;
     struct cloud centres; /* of the last iteration */
 };
 

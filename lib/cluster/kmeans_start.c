@@ -63,7 +63,8 @@ static void centres_spread(const struct attempts *attempts, uint64_t random, str
         double least = INFINITY, *swap;
         size_t chosen = 0;
         for (size_t c = 0; c < (centres->count ? attempts->candidates : 1); c++) {
-            size_t drawn = index_draw(centres->count ? costs : attempts->shares, count, total, &random);
+            size_t drawn =
+                index_draw(centres->count ? costs : attempts->shares, count, total, &random);
             double cost = costs_lower(attempts, cloud_point(sample, drawn), costs, tried);
             if (cost < least) {
                 least = cost;
@@ -94,9 +95,10 @@ static void attempt_make(void *context, unsigned worker, size_t attempt)
     }
     for (size_t i = 0; i < sample->count; i++)
         attempts->costs[attempt] +=
-            attempts->shares[i] * distance_squared(cloud_point(sample, i),
-                                                   cloud_point(centres, lloyd.assignments[i].cluster),
-                                                   sample->dimensions);
+            attempts->shares[i] *
+            distance_squared(cloud_point(sample, i),
+                             cloud_point(centres, lloyd.assignments[i].cluster),
+                             sample->dimensions);
     lloyd_free(&lloyd);
 }
 

@@ -41,8 +41,9 @@ static int settings_join(struct kmeans_wave *wave, const struct head *head, stru
     int result = 0;
     if (!maker_is(head->maker, &offered, &text) || offered.clusters < 1 ||
         offered.clusters > KMEANS_CLUSTERS_MOST)
-        result = error_usage(error, "to cluster points, give -k or --start; without them, the input "
-                                    "must be what tbon-kmeans writes under tbon-spawn --loop");
+        result =
+            error_usage(error, "to cluster points, give -k or --start; without them, the input "
+                               "must be what tbon-kmeans writes under tbon-spawn --loop");
     else if (wave->settings.clusters && !maker_is(head->maker, &wave->settings, &text))
         result = error_set(error, "the leaves disagree: '%s' and '%s'", text.data, head->maker);
     else
@@ -63,14 +64,16 @@ static int names_join(struct space *space, const struct table *result, struct er
         return error_set(error, "one leaf has %zu coordinates and another %zu; choose with -c",
                          space->column_count, count);
     for (size_t j = 0; j < count; j++) {
-        char *name = memory_string(result->fields[RESULT_FIELDS + j].name), *known = space->names[j];
+        char *name = memory_string(result->fields[RESULT_FIELDS + j].name),
+             *known = space->names[j];
         size_t length = strlen(name);
         if (length && name[length - 1] == '_' && name_is_taken(name))
             name[length - 1] = '\0';
         bool replaces = !known || name_is_default(known);
         int fault = 0;
         if (!replaces && !name_is_default(name) && strcasecmp(name, known) != 0)
-            fault = error_set(error, "coordinate %zu is %s at one leaf and %s at another; choose with -c",
+            fault = error_set(error,
+                              "coordinate %zu is %s at one leaf and %s at another; choose with -c",
                               j + 1, known, name);
         space->names[j] = replaces ? name : known;
         free(replaces ? known : name);

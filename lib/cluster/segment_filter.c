@@ -108,7 +108,8 @@ struct planes segment_filter(const struct planes *source, const struct segment_o
 {
     struct planes result = planes_new(source->width, source->height, source->count, source->level);
     double radius = options->range * source->level;
-    struct filter filter = {source, planes_space(source), &result, options, NULL, (float)(radius * radius)};
+    struct filter filter = {source, planes_space(source),    &result, options,
+                            NULL,   (float)(radius * radius)};
     filter.kernel =
         window_kernel_choose(source, 2 * options->spatial + 1, filter.reach, options->isa);
     threads_for(source->height, row_filter, &filter);

@@ -48,7 +48,8 @@ INLINE void rows_add(const struct window *window, int64_t count, int64_t running
         size_t at = window->first + left;                                                          \
         for (unsigned row = 0; row < window->rows; row++, at += window->planes->width) {           \
             floats distance = {0};                                                                 \
-            EACH_PLANE (p, planes) {                                                               \
+            EACH_PLANE(p, planes)                                                                  \
+            {                                                                                      \
                 stored loaded;                                                                     \
                 memcpy(&loaded, window->planes->values[p] + at, sizeof loaded);                    \
                 value[p] = __builtin_convertvector(loaded, ints);                                  \
@@ -56,16 +57,16 @@ INLINE void rows_add(const struct window *window, int64_t count, int64_t running
                 distance += gap * gap;                                                             \
             }                                                                                      \
             ints near = distance <= window->reach;                                                 \
-            EACH_PLANE (p, planes)                                                                 \
-                total[p] += value[p] & near;                                                       \
+            EACH_PLANE(p, planes)                                                                  \
+            total[p] += value[p] & near;                                                           \
             count -= near;                                                                         \
             running += count;                                                                      \
         }                                                                                          \
         for (unsigned lane = 0; lane < (lanes) && left + lane < window->columns; lane++) {         \
             rows_add(window, count[lane], running[lane], sums);                                    \
             sums->column += (int64_t)count[lane] * (left + lane);                                  \
-            EACH_PLANE (p, planes)                                                                 \
-                sums->colour[p] += total[p][lane];                                                 \
+            EACH_PLANE(p, planes)                                                                  \
+            sums->colour[p] += total[p][lane];                                                     \
         }                                                                                          \
     }
 
@@ -85,11 +86,10 @@ static const int16_t lane_numbers[WINDOW_LANES_MOST] = {0,  1,  2,  3,  4,  5,  
                                                         11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
                                                         22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 
-AVX2 WIDE_STRIP(strip_wide_avx2, 8)
-AVX2 KERNEL(sum_wide_avx2, strip_wide_avx2, 8)
+AVX2 WIDE_STRIP(strip_wide_avx2, 8) AVX2 KERNEL(sum_wide_avx2, strip_wide_avx2, 8)
 
-/* The sum of the products of the lanes. */
-AVX2 INLINE int dot_avx2(__m256i a, __m256i b)
+    /* The sum of the products of the lanes. */
+    AVX2 INLINE int dot_avx2(__m256i a, __m256i b)
 {
     __m256i pairs = _mm256_madd_epi16(a, b);
     __m128i sum = _mm_add_epi32(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
@@ -105,15 +105,16 @@ AVX2 INLINE void strip_narrow_avx2(const struct window *window, unsigned left, u
     size_t at = window->first + left;
     for (unsigned row = 0; row < window->rows; row++, at += window->planes->width) {
         __m256i distance = zero;
-        EACH_PLANE (p, planes) {
+        EACH_PLANE(p, planes)
+        {
             value[p] = _mm256_loadu_si256((const void *)(window->planes->values[p] + at));
             __m256i gap = _mm256_sub_epi16(value[p], _mm256_set1_epi16((short)window->colour[p]));
             __m256i square = _mm256_mullo_epi16(gap, gap);
             distance = p ? _mm256_adds_epu16(distance, square) : square;
         }
         __m256i near = _mm256_cmpeq_epi16(_mm256_subs_epu16(distance, reach), zero);
-        EACH_PLANE (p, planes)
-            total[p] = _mm256_add_epi16(total[p], _mm256_and_si256(value[p], near));
+        EACH_PLANE(p, planes)
+        total[p] = _mm256_add_epi16(total[p], _mm256_and_si256(value[p], near));
         count = _mm256_sub_epi16(count, near);
         running = _mm256_add_epi16(running, count);
     }
@@ -123,13 +124,13 @@ AVX2 INLINE void strip_narrow_avx2(const struct window *window, unsigned left, u
     __m256i ones = _mm256_abs_epi16(inside);
     rows_add(window, dot_avx2(count, ones), dot_avx2(running, ones), sums);
     sums->column += dot_avx2(count, _mm256_and_si256(column, inside));
-    EACH_PLANE (p, planes)
-        sums->colour[p] += dot_avx2(total[p], ones);
+    EACH_PLANE(p, planes)
+    sums->colour[p] += dot_avx2(total[p], ones);
 }
 
 AVX2 KERNEL(sum_narrow_avx2, strip_narrow_avx2, 16)
 
-AVX512 INLINE int dot_avx512(__m512i a, __m512i b)
+    AVX512 INLINE int dot_avx512(__m512i a, __m512i b)
 {
     return _mm512_reduce_add_epi32(_mm512_madd_epi16(a, b));
 }
@@ -143,15 +144,16 @@ AVX512 INLINE void strip_narrow_avx512(const struct window *window, unsigned lef
     size_t at = window->first + left;
     for (unsigned row = 0; row < window->rows; row++, at += window->planes->width) {
         __m512i distance = zero;
-        EACH_PLANE (p, planes) {
+        EACH_PLANE(p, planes)
+        {
             value[p] = _mm512_loadu_si512(window->planes->values[p] + at);
             __m512i gap = _mm512_sub_epi16(value[p], _mm512_set1_epi16((short)window->colour[p]));
             __m512i square = _mm512_mullo_epi16(gap, gap);
             distance = p ? _mm512_adds_epu16(distance, square) : square;
         }
         __mmask32 near = _mm512_cmple_epu16_mask(distance, reach);
-        EACH_PLANE (p, planes)
-            total[p] = _mm512_mask_add_epi16(total[p], near, total[p], value[p]);
+        EACH_PLANE(p, planes)
+        total[p] = _mm512_mask_add_epi16(total[p], near, total[p], value[p]);
         count = _mm512_mask_add_epi16(count, near, count, one);
         running = _mm512_add_epi16(running, count);
     }
@@ -161,13 +163,13 @@ AVX512 INLINE void strip_narrow_avx512(const struct window *window, unsigned lef
     __m512i ones = _mm512_maskz_mov_epi16(inside, one);
     rows_add(window, dot_avx512(count, ones), dot_avx512(running, ones), sums);
     sums->column += dot_avx512(count, _mm512_maskz_mov_epi16(inside, column));
-    EACH_PLANE (p, planes)
-        sums->colour[p] += dot_avx512(total[p], ones);
+    EACH_PLANE(p, planes)
+    sums->colour[p] += dot_avx512(total[p], ones);
 }
 
 AVX512 KERNEL(sum_narrow_avx512, strip_narrow_avx512, 32)
 
-enum segment_isa segment_best_isa(void)
+    enum segment_isa segment_best_isa(void)
 {
     if (__builtin_cpu_supports("avx512bw"))
         return SEGMENT_AVX512;

@@ -88,7 +88,8 @@ static void crossing_put(const struct field_grid *field, double level, size_t in
 {
     double share = (field->values[in] - level) / (field->values[in] - field->values[out]);
     size_t in_row = in / field->columns, out_row = out / field->columns;
-    double column = (double)(in % field->columns) * (1 - share) + (double)(out % field->columns) * share;
+    double column =
+        (double)(in % field->columns) * (1 - share) + (double)(out % field->columns) * share;
     double row = (double)in_row * (1 - share) + (double)out_row * share;
     struct box box = field->box;
     (first ? svg_path_move : svg_path_line)(

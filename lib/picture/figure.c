@@ -35,6 +35,22 @@ void figure_note(struct figure *figure, const char *format, ...)
         figure->notes[figure->note_count++] = memory_string(text);
 }
 
+bool figure_label(struct figure *figure, double x, double y, const char *text)
+{
+    double reach = svg_text_width(text) / 2 + 1;
+    struct box box = {x - reach, y - TEXT_SIZE / 2.0, x + reach, y + TEXT_SIZE / 2.0};
+    if (figure->label_count == LABELS_MOST)
+        return false;
+    for (const struct box *old = figure->labels; old < figure->labels + figure->label_count; old++)
+        if (box.left < old->right && old->left < box.right && box.top < old->bottom &&
+            old->top < box.bottom)
+            return false;
+    figure->labels[figure->label_count++] = box;
+    svg_text(&figure->elements, x, y, text,
+             (struct lettering){.anchor = ANCHOR_MIDDLE, .bold = true, .halo = true});
+    return true;
+}
+
 double figure_share(const struct figure *figure, double value)
 {
     struct axis shades = figure->shades;
@@ -85,7 +101,8 @@ void panel_draw(struct figure *figure, struct box box, struct axis *x, struct ax
         svg_line(out, (struct box){at, box.top, at, box.bottom}, INK_GRID, 1, false);
         svg_line(out, (struct box){at, box.bottom, at, box.bottom + TICK_LENGTH}, INK, 1, false);
         if (x->title)
-            svg_text(out, at, box.bottom + 14, tick->text, (struct lettering){.anchor = ANCHOR_MIDDLE});
+            svg_text(out, at, box.bottom + 14, tick->text,
+                     (struct lettering){.anchor = ANCHOR_MIDDLE});
     }
     for (const struct tick *tick = y->ticks; tick < y->ticks + y->tick_count; tick++) {
         double at = axis_place(y, tick->value);

@@ -5,9 +5,17 @@
 #include "picture/axis.h"
 #include "picture/svg.h"
 
-enum { LEGEND_MOST = 24, NOTES_MOST = 8, LINE_HEIGHT = 18 };
+enum { LEGEND_MOST = 24, NOTES_MOST = 8, LABELS_MOST = 120, LINE_HEIGHT = 18 };
 
-enum swatch { SWATCH_HEADING, SWATCH_MARK, SWATCH_SERIES, SWATCH_LINE, SWATCH_DASHES, SWATCH_AREA, SWATCH_HATCH };
+enum swatch {
+    SWATCH_HEADING,
+    SWATCH_MARK,
+    SWATCH_SERIES,
+    SWATCH_LINE,
+    SWATCH_DASHES,
+    SWATCH_AREA,
+    SWATCH_HATCH
+};
 
 struct key {
     enum swatch swatch;
@@ -25,11 +33,15 @@ struct figure {
     struct axis shades; /* if it has a title, the legend ends with a bar of colour_of_share */
     char *notes[NOTES_MOST];
     size_t note_count;
+    struct box labels[LABELS_MOST];
+    size_t label_count;
 };
 
 /* Adds a line to the legend, unless it has that line. The legend comes before figure_area. */
 PRINTF_LIKE(3) void figure_key(struct figure *figure, struct key key, const char *format, ...);
 PRINTF_LIKE(2) void figure_note(struct figure *figure, const char *format, ...);
+/* Writes a short name centred on a place, unless that would touch an earlier one. */
+bool figure_label(struct figure *figure, double x, double y, const char *text);
 /* Where a value of `shades` lies between 0 and 1. */
 double figure_share(const struct figure *figure, double value);
 

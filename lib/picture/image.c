@@ -43,3 +43,26 @@ struct image image_convert(const struct image *image, unsigned channels, unsigne
         pixel_convert(image, &result, pixel);
     return result;
 }
+
+void image_orient(struct image *image, unsigned orientation)
+{
+    if (orientation < 2 || orientation > 8)
+        return;
+    bool transposed = orientation >= 5;
+    bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
+    bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+    size_t size = (size_t)image->channels * image->depth;
+    struct image upright = *image;
+    upright.width = transposed ? image->height : image->width;
+    upright.height = transposed ? image->width : image->height;
+    upright.bytes = memory_new(image_pixels(image), size);
+    for (size_t y = 0; y < image->height; y++)
+        for (size_t x = 0; x < image->width; x++) {
+            size_t across = from_right ? image->width - 1 - x : x;
+            size_t down = from_bottom ? image->height - 1 - y : y;
+            size_t to = transposed ? across * upright.width + down : down * upright.width + across;
+            memcpy(upright.bytes + to * size, image->bytes + (y * image->width + x) * size, size);
+        }
+    free(image->bytes);
+    *image = upright;
+}

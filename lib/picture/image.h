@@ -21,6 +21,9 @@ void image_free(struct image *image);
 /* The same picture with other channels or depth. Alpha that is dropped shows white behind it. */
 struct image image_convert(const struct image *image, unsigned channels, unsigned depth);
 
+/* Turns and mirrors a picture that has that Exif orientation, 1 to 8, so that it is upright. */
+void image_orient(struct image *image, unsigned orientation);
+
 static inline size_t image_pixels(const struct image *image)
 {
     return image->width * image->height;

@@ -6,7 +6,7 @@
 
 #include "picture/codecs.h"
 
-enum { QUALITY = 95 };
+enum { QUALITY = 95, EXIF_MARKER = JPEG_APP0 + 1, EXIF_ORIENTATION = 0x112, EXIF_ENTRY = 12 };
 
 struct faults {
     struct jpeg_error_mgr manager; /* first, so that libjpeg's pointer to it is one to the whole */
@@ -39,6 +39,30 @@ static struct jpeg_error_mgr *faults_start(struct faults *faults, struct error *
     return &faults->manager;
 }
 
+/* 0 past the end. */
+static size_t tiff_number(struct span tiff, size_t at, size_t bytes)
+{
+    size_t value = 0;
+    for (size_t i = 0; at + bytes <= tiff.length && i < bytes; i++)
+        value = value << 8 | (uint8_t)tiff.data[at + (tiff.data[0] == 'M' ? i : bytes - 1 - i)];
+    return value;
+}
+
+/* A camera stores rows as its sensor lay, and notes which way was up. 0 if there is no note. */
+static unsigned orientation_find(jpeg_saved_marker_ptr marker)
+{
+    for (; marker; marker = marker->next) {
+        if (marker->data_length < 6 || memcmp(marker->data, "Exif\0", 6) != 0)
+            continue;
+        struct span tiff = {(const char *)marker->data + 6, marker->data_length - 6};
+        size_t directory = tiff_number(tiff, 4, 4);
+        for (size_t i = 0; i < tiff_number(tiff, directory, 2); i++)
+            if (tiff_number(tiff, directory + 2 + i * EXIF_ENTRY, 2) == EXIF_ORIENTATION)
+                return (unsigned)tiff_number(tiff, directory + 2 + i * EXIF_ENTRY + 8, 2);
+    }
+    return 0;
+}
+
 static int pixels_read(j_decompress_ptr codec, struct faults *faults, struct span file,
                        struct image *image)
 {
@@ -46,6 +70,7 @@ static int pixels_read(j_decompress_ptr codec, struct faults *faults, struct spa
         return -1;
     jpeg_create_decompress(codec);
     jpeg_mem_src(codec, (const unsigned char *)file.data, file.length);
+    jpeg_save_markers(codec, EXIF_MARKER, UINT16_MAX);
     jpeg_read_header(codec, TRUE);
     if (codec->out_color_space != JCS_GRAYSCALE && codec->out_color_space != JCS_RGB)
         return error_set(faults->error, "JPEG: only grey and RGB pictures can be read, not CMYK");
@@ -58,6 +83,7 @@ static int pixels_read(j_decompress_ptr codec, struct faults *faults, struct spa
         JSAMPROW row = image->bytes + codec->output_scanline * image_row_bytes(image);
         jpeg_read_scanlines(codec, &row, 1);
     }
+    image_orient(image, orientation_find(codec->marker_list));
     jpeg_finish_decompress(codec);
     return 0;
 }

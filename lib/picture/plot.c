@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+/* With more rows than this, a group column of numbers is an axis. */
+enum { BARS_OF_NUMBERS_MOST = 30 };
+
 static bool suits_tree(const struct sheet *sheet)
 {
     return sheet_column(sheet, "host") && sheet_column(sheet, "parent");
@@ -65,10 +68,22 @@ static bool name_is_among(const char *name, const char *const *names)
 
 bool plot_is_measure(const struct plot *plot, const struct sheet_column *column)
 {
-    static const char *const counters[] = {"wave", "leaves", "_rank", "id", "index", "", NULL};
+    static const char *const counters[] = {"wave", "leaves", "_rank", "id",
+                                           "pid",  "index",  "",      NULL};
     return !column->words && !name_is_among(column->name, counters) &&
            !choice_has(&plot->x, column) && !choice_has(&plot->y, column) &&
            !choice_has(&plot->groups, column);
+}
+
+bool plot_is_clock(const struct sheet *sheet, const struct sheet_column *column)
+{
+    static const char *const names[] = {"t", "ts", "epoch", "when", NULL};
+    for (size_t row = 0; row < sheet->row_count; row++)
+        if (column->numbers[row] < 1e8 || column->numbers[row] > 1e10)
+            return false;
+    return sheet->row_count && !column->words &&
+           (strcasestr(column->name, "time") || strcasestr(column->name, "date") ||
+            name_is_among(column->name, names));
 }
 
 void plot_take_measures(struct plot *plot, size_t most)
@@ -117,19 +132,24 @@ int plot_take_coordinates(struct plot *plot, const char *const *not_these, struc
     }
     if (!plot->x.count || plot->x.columns[0]->words)
         return error_set(error, "there is no column of numbers to draw as a coordinate");
+    if (plot->y.count && name_is_among(plot->x.columns[0]->name, eastings + 1) &&
+        name_is_among(plot->y.columns[0]->name, northings + 1))
+        plot->on_earth = true;
     return plot->y.count > 1 ? error_usage(error, "this kind of picture takes one --y column") : 0;
 }
 
 struct axis plot_x_axis(const struct plot *plot, const char *title)
 {
     const struct plot_options *options = plot->options;
-    return (struct axis){.title = options->x_title ? options->x_title : title, .log = options->log_x};
+    return (struct axis){.title = options->x_title ? options->x_title : title,
+                         .log = options->log_x};
 }
 
 struct axis plot_y_axis(const struct plot *plot, const char *title)
 {
     const struct plot_options *options = plot->options;
-    return (struct axis){.title = options->y_title ? options->y_title : title, .log = options->log_y};
+    return (struct axis){.title = options->y_title ? options->y_title : title,
+                         .log = options->log_y};
 }
 
 unsigned plot_group_colour(size_t group, size_t count)
@@ -145,7 +165,8 @@ void plot_group_keys(struct plot *plot, const struct groups *groups, enum swatch
     figure_key(&plot->figure, (struct key){.swatch = SWATCH_HEADING, .colour = INK}, "%s",
                choice_names(&plot->groups, &plot->scratch));
     for (size_t group = 0; group < MIN(groups->count, PALETTE_DISTINCT); group++) {
-        struct key key = {swatch, plot_group_colour(group, groups->count), group % MARK_SHAPES, NULL};
+        struct key key = {swatch, plot_group_colour(group, groups->count), group % MARK_SHAPES,
+                          NULL};
         if (key.colour == INK_FAINT)
             figure_key(&plot->figure, key, "%zu others", groups->count - group);
         else
@@ -168,8 +189,10 @@ struct box plot_map(struct plot *plot, struct axis *x, struct axis *y)
     axis_pad(x);
     axis_pad(y);
     double spans = (x->high - x->low) / (y->high - y->low);
+    if (plot->on_earth)
+        spans *= fmax(cos((y->low + y->high) / 2 * M_PI / 180), 0.05);
     double squeeze = spans * (box.bottom - box.top) / (box.right - box.left);
-    if (!x->log && !y->log && plot->y.count && spans > 1 / 3.0 && spans < 3)
+    if (!x->log && !y->log && plot->y.count && (plot->on_earth || (spans > 1 / 3.0 && spans < 3)))
         axis_widen(squeeze < 1 ? x : y, fmax(squeeze, 1 / squeeze));
     panel_draw(&plot->figure, box, x, y);
     return box;
@@ -223,12 +246,65 @@ static size_t general_kind(const struct plot *plot)
     return rows_are_ordered(plot, x) ? KIND_LINES : KIND_POINTS;
 }
 
-static const struct plot_kind *kind_choose(const struct plot *plot)
+/* Whether tbon-reduce gives its results such names. */
+static bool column_is_result(const struct sheet_column *column)
+{
+    static const char *const ops[] = {"count_", "min_", "max_", "sum_",    "mean_",
+                                      "avg_",   "var_", "sd_",  "median_", "distinct_"};
+    const char *name = column->name;
+    bool named = strcmp(name, "count") == 0;
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        named = named || strncmp(name, ops[i], strlen(ops[i])) == 0;
+    size_t digits = name[0] == 'p' ? strspn(name + 1, "0123456789.") : 0;
+    return !column->words && (named || (digits && name[1 + digits] == '_'));
+}
+
+/* The columns before the first result are groups, even those that hold numbers. */
+static struct choice reduction_keys(const struct sheet *sheet)
+{
+    struct choice keys = {0};
+    for (size_t i = 0; i < sheet->column_count; i++) {
+        const struct sheet_column *column = sheet->columns[i];
+        if (column_is_result(column))
+            return keys;
+        if (strcmp(column->name, "wave") != 0 && strcmp(column->name, "leaves") != 0)
+            choice_add(&keys, column);
+    }
+    return (struct choice){0};
+}
+
+/* Takes a reduction's groups, and its times as x. NULL if the sheet is not such a one. */
+static const struct plot_kind *reduction_kind(struct plot *plot)
+{
+    const struct sheet *sheet = plot->sheet;
+    struct choice keys = reduction_keys(sheet);
+    if (!keys.count || plot->x.count || plot->groups.count)
+        return NULL;
+    const struct sheet_column *last = keys.columns[keys.count - 1];
+    bool timed = !last->words && (plot->extras->aligned || plot_is_clock(sheet, last));
+    bool series = timed || sheet_numbers(sheet, "wave");
+    if (!series && !last->words && sheet->row_count > BARS_OF_NUMBERS_MOST)
+        return NULL;
+    if (timed)
+        choice_add(&plot->x, keys.columns[--keys.count]);
+    plot->groups = keys;
+    return &kinds[series ? KIND_LINES : KIND_BARS];
+}
+
+static const struct plot_kind *kind_choose(struct plot *plot)
 {
     for (size_t i = 0; i < KIND_POINTS; i++)
-        if (kinds[i].suits(plot->sheet) &&
-            (!plot->x.count || kinds[i].draw == peaks_draw))
+        if (kinds[i].suits(plot->sheet) && (!plot->x.count || kinds[i].draw == peaks_draw))
             return &kinds[i];
+    const struct sheet_column *ranked =
+        plot->extras->ranked ? sheet_numbers(plot->sheet, plot->extras->ranked) : NULL;
+    if (ranked && !plot->y.count && !plot->x.count) {
+        choice_add(&plot->y, ranked);
+        return &kinds[sheet_numbers(plot->sheet, "wave") ? KIND_LINES : KIND_BARS];
+    }
+    const struct plot_kind *kind = reduction_kind(plot);
+    if (kind)
+        return kind;
     return &kinds[sheet_numbers(plot->sheet, "peak") ? KIND_POINTS : general_kind(plot)];
 }
 

@@ -19,10 +19,13 @@ struct plot_options {
 struct plot_extras {
     struct cloud density; /* that peaks were found in, in the order of their coordinates */
     double bandwidth;
-    double *sigmas; /* by which to smooth each coordinate */
-    double bin_width;     /* of a histogram, */
-    char *binned;   /* and the column that it is of */
-    const char *caveat;   /* a note that the picture must bear */
+    double *sigmas;     /* by which to smooth each coordinate */
+    bool geo;           /* they are latitude and longitude */
+    char *ranked;       /* the column that top went by */
+    bool aligned;       /* the last group column is a time */
+    double bin_width;   /* of a histogram, */
+    char *binned;       /* and the column that it is of */
+    const char *caveat; /* a note that the picture must bear */
 };
 
 struct plot {
@@ -32,6 +35,7 @@ struct plot {
     struct choice x, y, groups; /* at first, what the user chose */
     struct figure figure;
     struct buffer title, scratch;
+    bool on_earth;   /* x is longitude and y latitude */
     size_t unplaced; /* values that have no place on their axis */
 };
 
@@ -66,6 +70,8 @@ struct axis plot_y_axis(const struct plot *plot, const char *title);
 
 /* Whether a column has numbers to draw: not text, not chosen already, not a wave's or a row's. */
 bool plot_is_measure(const struct plot *plot, const struct sheet_column *column);
+/* Whether its name and its values both suggest seconds since 1970. */
+bool plot_is_clock(const struct sheet *sheet, const struct sheet_column *column);
 /* Unless the user chose, takes up to `most` such columns as y, and notes those left over. */
 void plot_take_measures(struct plot *plot, size_t most);
 /* Adds the columns of text, but for x. */

@@ -69,8 +69,9 @@ static double names_draw(struct plot *plot, const struct bars *bars, struct box 
 {
     double width = 0;
     for (size_t i = 0; i < bars->count; i++)
-        width = fmax(width, svg_text_width(
-                                sheet_label(plot->sheet, &plot->x, bars->rows[i], &plot->scratch)));
+        width =
+            fmax(width,
+                 svg_text_width(sheet_label(plot->sheet, &plot->x, bars->rows[i], &plot->scratch)));
     width = fmin(width + 1, (area.right - area.left) / 3);
     for (size_t i = 0; i < bars->count; i++)
         svg_text(&plot->figure.elements, area.left + width,

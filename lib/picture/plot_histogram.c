@@ -61,8 +61,8 @@ int histogram_draw(struct plot *plot, struct error *error)
     for (size_t group = 0; group < groups.count; group++) {
         struct trace bins = {0};
         trace_add_group(&bins, &groups, group, bin, count);
-        plot->unplaced += steps_add(panel_add(panel, TRACE_STEPS, group, groups.count), &bins, width,
-                                    groups.count == 1 && bins.count <= BARS_MOST);
+        plot->unplaced += steps_add(panel_add(panel, TRACE_STEPS, group, groups.count), &bins,
+                                    width, groups.count == 1 && bins.count <= BARS_MOST);
         free(bins.points);
     }
     groups_free(&groups);

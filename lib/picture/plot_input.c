@@ -1,15 +1,23 @@
 /* Reading any result, as text or records, into what tbon-plot draws from. */
 #include "picture/plot_input.h"
 
-/* The maker of a histogram is "tbon-reduce ... hist:COLUMN:WIDTH...". */
-static void histogram_describe(struct plot_extras *extras, const char *maker)
+/* Of the first "OP:COLUMN:NUMBER" that is seen, copies the column and returns the number. */
+static double op_read(const char *maker, const char *op, char **column)
 {
-    const char *column = strncmp(maker, "tbon-reduce ", 12) == 0 ? strstr(maker, "hist:") : NULL;
-    const char *colon = column ? strchr(column + 5, ':') : NULL;
-    if (!colon || extras->binned)
+    const char *start = strstr(maker, op), *colon = start ? strchr(start += strlen(op), ':') : NULL;
+    if (!colon || *column)
+        return 0;
+    *column = memory_copy(start, (size_t)(colon - start));
+    return strtod(colon + 1, NULL);
+}
+
+static void reduction_describe(struct plot_extras *extras, const char *maker)
+{
+    if (!maker || strncmp(maker, "tbon-reduce ", 12) != 0)
         return;
-    extras->binned = memory_copy(column + 5, (size_t)(colon - column - 5));
-    extras->bin_width = strtod(colon + 1, NULL);
+    extras->bin_width += op_read(maker, "hist:", &extras->binned);
+    op_read(maker, "top:", &extras->ranked);
+    extras->aligned = strstr(maker, "align:") != NULL;
 }
 
 static enum want want_choose(const struct field *field, bool is_text)
@@ -47,7 +55,7 @@ static int input_offer(void *context, struct offer *offer, struct error *error)
             return error_set(error, "%s: two columns are called %s", offer->origin->file,
                              field->name);
     }
-    histogram_describe(&input->extras, head->maker ? head->maker : "");
+    reduction_describe(&input->extras, head->maker);
     if (!head_has_recipe(head))
         return 0;
     offer->want_both = true;
@@ -101,6 +109,7 @@ void plot_input_close(struct plot_input *input)
     if (!input->part.begun || recipe->goal != GOAL_PEAKS)
         return;
     extras->density = part_values(&input->part);
+    extras->geo = recipe->space.geo;
     extras->bandwidth = recipe->kernel.bandwidth;
     extras->sigmas = memory_new(recipe->space.column_count, sizeof(double));
     for (size_t j = 0; j < recipe->space.column_count; j++)
@@ -115,6 +124,7 @@ void plot_input_free(struct plot_input *input)
     cloud_free(&input->extras.density);
     free(input->extras.sigmas);
     free(input->extras.binned);
+    free(input->extras.ranked);
     free(input->targets);
     part_free(&input->part);
 }

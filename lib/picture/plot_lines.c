@@ -1,4 +1,6 @@
 /* Columns against x, a line a group: series of waves, and any table whose rows are in order. */
+#include <math.h>
+
 #include "picture/trace.h"
 
 enum { PANELS_UNASKED = 6 };
@@ -15,14 +17,15 @@ static void x_take(struct plot *plot)
         choice_add(&plot->x, measures.columns[0]);
 }
 
-/* Whether its name and its values both suggest seconds since 1970. */
-static bool column_is_clock(const struct sheet *sheet, const struct sheet_column *column)
+/* Whether each row has the last one's value times one factor, as in a sweep of bandwidths. */
+static bool column_is_geometric(const struct sheet *sheet, const struct sheet_column *column)
 {
-    for (size_t row = 0; row < sheet->row_count; row++)
-        if (column->numbers[row] < 1e8 || column->numbers[row] > 1e10)
+    const double *values = column->numbers;
+    size_t rows = sheet->row_count;
+    for (size_t row = 2; row < rows; row++)
+        if (!(fabs(values[row] / values[row - 1] / (values[1] / values[0]) - 1) < 0.03))
             return false;
-    return sheet->row_count &&
-           (strcasestr(column->name, "time") || strcasestr(column->name, "date"));
+    return rows > 3 && values[0] > 0 && values[1] > 0 && values[rows - 1] >= 10 * values[0];
 }
 
 /* The columns that the user listed, to be compared in one panel. */
@@ -57,7 +60,8 @@ static void coverage_note(struct plot *plot)
     for (size_t row = 0; leaves && row < plot->sheet->row_count; row++)
         axis_include(&span, leaves->numbers[row]);
     if (span.low < span.high && choice_has(&plot->x, sheet_numbers(plot->sheet, "wave")))
-        figure_note(&plot->figure, "The waves cover from %.0f to %.0f leaves.", span.low, span.high);
+        figure_note(&plot->figure, "The waves cover from %.0f to %.0f leaves.", span.low,
+                    span.high);
 }
 
 int lines_draw(struct plot *plot, struct error *error)
@@ -72,7 +76,8 @@ int lines_draw(struct plot *plot, struct error *error)
         return error_set(error, "there are no columns of numbers to draw against each other");
 
     struct stack stack = {.x = plot_x_axis(plot, x ? x->name : "row")};
-    stack.x.clock = x && column_is_clock(plot->sheet, x);
+    stack.x.clock = x && plot_is_clock(plot->sheet, x);
+    stack.x.log = stack.x.log || (x && column_is_geometric(plot->sheet, x));
     struct groups groups = sheet_group(plot->sheet, &plot->groups);
     (overlay ? columns_overlay : columns_stack)(plot, &stack, &groups);
     groups_free(&groups);

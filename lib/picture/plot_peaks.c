@@ -4,7 +4,7 @@
 #include "picture/contour.h"
 #include "picture/plot.h"
 
-enum { LEVELS = 10, NUMBERED_MOST = 120, DRAWN_MOST = 20000 };
+enum { LEVELS = 10, CROWD = 50, NUMBERED_IN_CROWD = 20, DRAWN_MOST = 20000 };
 
 /* The lowest contour, and with no bandwidth to go by, sigma as a share of the panel's width. */
 static const double FAINTEST = 0.005, SMOOTHING_UNKNOWN = 0.01;
@@ -84,8 +84,9 @@ static struct field_grid field_make(const struct map *map)
         field_add(&field, axis_place(&map->x, point[0]),
                   flat ? map->box.top : axis_place(&map->y, point[1]), map->density.weights[i]);
     }
-    field_smooth(&field, sigma_in_pixels(map, &map->x, 0),
-                 flat ? 0 : sigma_in_pixels(map, &map->y, 1));
+    double up = flat ? 0 : sigma_in_pixels(map, &map->y, 1);
+    bool round = map->plot->on_earth && map->plot->extras->geo;
+    field_smooth(&field, round ? up : sigma_in_pixels(map, &map->x, 0), up);
     return field;
 }
 
@@ -109,20 +110,39 @@ static void profile_draw(const struct map *map, const struct field_grid *field)
     svg_path_fill(out, colour_of_group(0), 0.45);
 }
 
+struct spot {
+    size_t row;
+    double x, y, radius;
+};
+
+/* A number goes to the upper right of its mark, or failing that to another corner. */
+static void numbers_draw(struct plot *plot, const struct spot *spots, size_t count)
+{
+    struct choice number = {{sheet_column(plot->sheet, "peak")}, 1};
+    for (const struct spot *spot = spots; spot < spots + MIN(count, LABELS_MOST); spot++) {
+        const char *text = sheet_label(plot->sheet, &number, spot->row, &plot->scratch);
+        double across = 0.8 * spot->radius + svg_text_width(text) / 2 + 1, up = spot->radius + 4;
+        for (int corner = 0; corner < 4; corner++)
+            if (figure_label(&plot->figure, spot->x + (corner % 2 ? -across : across),
+                             spot->y + (corner / 2 ? up : -up), text))
+                break;
+    }
+}
+
 /* Returns how many peaks there are. A mark's area goes by its size, where no density shows that. */
 static size_t marks_draw(const struct map *map, const struct field_grid *field)
 {
     struct plot *plot = map->plot;
-    struct choice number = {{sheet_column(plot->sheet, "peak")}, 1};
     struct axis sizes = {0};
     size_t count = 0, drawn = 0;
     for (size_t row = 0; row < plot->sheet->row_count; row++) {
         axis_include(&sizes, map->size->numbers[row]);
         count += !isnan(map->size->numbers[row]);
     }
+    struct spot *spots = memory_new(MIN(count, DRAWN_MOST), sizeof *spots);
     for (size_t row = 0; row < plot->sheet->row_count && drawn < DRAWN_MOST; row++) {
         double size = map->size->numbers[row], x = plot->x.columns[0]->numbers[row];
-        double y = plot->y.count ? row_y(plot, row) : size;
+        double y = plot->y.count ? row_y(plot, row) : field ? 0 : size;
         if (isnan(size))
             continue;
         if (!axis_takes(&map->x, x) || !axis_takes(&map->y, y)) {
@@ -131,17 +151,16 @@ static size_t marks_draw(const struct map *map, const struct field_grid *field)
         }
         x = axis_place(&map->x, x);
         y = axis_place(&map->y, !plot->y.count && field ? field_top_value(field, x) : y);
-        double radius = count > NUMBERED_MOST ? 2.5 : 4;
+        double radius = count > CROWD ? 2.5 : 4;
         if (!field && plot->y.count)
             radius = fmax(2.5 * radius * sqrt(fmin(fmax(size / sizes.high, 0), 1)), 1.5);
+        spots[drawn++] = (struct spot){row, x, y, radius};
         svg_mark(&plot->figure.elements, MARK_CIRCLE, x, y, radius, colour_of_group(1));
-        if (drawn++ < NUMBERED_MOST && count <= 4 * (size_t)NUMBERED_MOST)
-            svg_text(&plot->figure.elements, x + radius + 1, y - radius - 3,
-                     sheet_label(plot->sheet, &number, row, &plot->scratch),
-                     (struct lettering){.size = 11, .bold = true, .halo = true});
     }
+    numbers_draw(plot, spots, count > CROWD ? MIN(drawn, NUMBERED_IN_CROWD) : drawn);
     if (count > DRAWN_MOST)
         figure_note(&plot->figure, "Only the first %d peaks are drawn.", DRAWN_MOST);
+    free(spots);
     return count;
 }
 
@@ -172,6 +191,13 @@ static void axes_make(struct map *map)
 int peaks_draw(struct plot *plot, struct error *error)
 {
     static const char *const not_coordinates[] = {"peak", "size", "density", NULL};
+    size_t latitude = sheet_index(plot->sheet, sheet_column(plot->sheet, "density")) + 1;
+    if (plot->extras->geo && !plot->x.count && !plot->y.count &&
+        latitude + 1 < plot->sheet->column_count) {
+        choice_add(&plot->y, plot->sheet->columns[latitude]);
+        choice_add(&plot->x, plot->sheet->columns[latitude + 1]);
+        plot->on_earth = true;
+    }
     if (plot_take_coordinates(plot, not_coordinates, error) < 0)
         return -1;
     struct map map = {.plot = plot, .size = sheet_numbers(plot->sheet, "size")};
@@ -186,7 +212,8 @@ int peaks_draw(struct plot *plot, struct error *error)
     size_t count = marks_draw(&map, field.values ? &field : NULL);
     buffer_printf(&plot->title, "%zu peak%s", count, count == 1 ? "" : "s");
     if (plot->extras->bandwidth > 0)
-        buffer_printf(&plot->title, " at bandwidth %g", plot->extras->bandwidth);
+        buffer_printf(&plot->title, " at bandwidth %g%s", plot->extras->bandwidth,
+                      plot->extras->geo ? " m" : "");
     if (plot->extras->density.dimensions > 2)
         figure_note(&plot->figure, "Seen along two of %zu coordinates.",
                     plot->extras->density.dimensions);

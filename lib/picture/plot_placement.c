@@ -48,7 +48,8 @@ static size_t nodes_measure(struct placement *placement)
             homeless += groups->starts[group + 1] - groups->starts[group];
             continue;
         }
-        for (size_t i = groups->starts[group]; placement->load && i < groups->starts[group + 1]; i++)
+        for (size_t i = groups->starts[group]; placement->load && i < groups->starts[group + 1];
+             i++)
             node.plain += task_load(placement, groups->rows[i]);
         if (!placement->load)
             node.plain = node.predicted;
@@ -108,8 +109,8 @@ static void bars_place(struct placement *placement, struct box box, bool upright
 {
     struct plot *plot = placement->plot;
     size_t step = (size_t)ceil(PITCH_LEAST / placement->pitch);
-    size_t name_step = (size_t)ceil((placement->pitch < PITCH_DIVIDED ? 2 : 1) * PITCH_NAMED /
-                                    placement->pitch);
+    size_t name_step =
+        (size_t)ceil((placement->pitch < PITCH_DIVIDED ? 2 : 1) * PITCH_NAMED / placement->pitch);
     double gap = placement->pitch >= PITCH_DIVIDED ? placement->pitch * 0.12 : -0.5;
     box.left = (box.left + box.right - placement->pitch * (double)placement->count) / 2;
     for (size_t first = 0; first < placement->count; first += step) {
@@ -177,11 +178,11 @@ int placement_draw(struct plot *plot, struct error *error)
 {
     (void)error;
     const struct sheet *sheet = plot->sheet;
-    struct placement placement = {
-        .plot = plot,
-        .load = plot->y.count ? plot->y.columns[0] : sheet_numbers(sheet, "load"),
-        .names = {{sheet_column(sheet, "node")}, 1},
-        .y = plot_y_axis(plot, "predicted load")};
+    struct placement placement = {.plot = plot,
+                                  .load = plot->y.count ? plot->y.columns[0]
+                                                        : sheet_numbers(sheet, "load"),
+                                  .names = {{sheet_column(sheet, "node")}, 1},
+                                  .y = plot_y_axis(plot, "predicted load")};
     placement.y.log = false;
     placement.groups = sheet_group(sheet, &placement.names);
     types_find(&placement);

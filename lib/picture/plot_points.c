@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "picture/plot.h"
 
-enum { MARKED_MOST = 300, NAMED_MOST = 120, DOTS_IN_PATH = 2000 };
+enum { MARKED_MOST = 300, DOTS_IN_PATH = 2000 };
 
 struct scatter {
     struct plot *plot;
@@ -110,7 +110,7 @@ static void names_draw(const struct scatter *scatter)
 {
     struct plot *plot = scatter->plot;
     const struct groups *groups = &scatter->groups;
-    for (size_t group = scatter->strays; group < MIN(groups->count, NAMED_MOST); group++) {
+    for (size_t group = scatter->strays; group < MIN(groups->count, LABELS_MOST); group++) {
         double x_sum = 0, y_sum = 0, count = 0, x, y;
         for (size_t i = groups->starts[group]; i < groups->starts[group + 1]; i++)
             if (point_place(scatter, groups->rows[i], &x, &y)) {
@@ -118,11 +118,10 @@ static void names_draw(const struct scatter *scatter)
                 y_sum += y;
                 count++;
             }
+        const char *name =
+            sheet_label(plot->sheet, &plot->groups, group_first(groups, group), &plot->scratch);
         if (count > 0)
-            svg_text(&plot->figure.elements, x_sum / count, y_sum / count - (count < 20 ? 11 : 0),
-                     sheet_label(plot->sheet, &plot->groups, group_first(groups, group),
-                                 &plot->scratch),
-                     (struct lettering){.anchor = ANCHOR_MIDDLE, .bold = true, .halo = true});
+            figure_label(&plot->figure, x_sum / count, y_sum / count - (count < 20 ? 11 : 0), name);
     }
 }
 
@@ -130,8 +129,8 @@ static void groups_take(struct scatter *scatter)
 {
     struct plot *plot = scatter->plot;
     const struct sheet_column *peak = sheet_numbers(plot->sheet, "peak");
-    scatter->by_peak = peak && (!plot->groups.count || plot->groups.columns[0] == peak) &&
-                       plot->groups.count <= 1;
+    scatter->by_peak =
+        peak && (!plot->groups.count || plot->groups.columns[0] == peak) && plot->groups.count <= 1;
     if (scatter->by_peak)
         plot->groups = (struct choice){{peak}, 1};
     else if (!plot->groups.count)

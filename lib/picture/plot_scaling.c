@@ -46,7 +46,8 @@ static void ideal_add(struct scaling *scaling, struct panel *panel, bool linear)
 static void metrics_add(struct scaling *scaling)
 {
     struct axis *x = &scaling->stack.x;
-    x->log = x->log || (scaling->scales.low > 0 && scaling->scales.high >= 32 * scaling->scales.low);
+    x->log =
+        x->log || (scaling->scales.low > 0 && scaling->scales.high >= 32 * scaling->scales.low);
     x->doubling = true;
     plot_group_keys(scaling->plot, &scaling->groups, SWATCH_SERIES);
     struct panel *speedup = metric_add(scaling, "speedup", "speed-up");
@@ -65,9 +66,10 @@ static void metrics_add(struct scaling *scaling)
 static void common_key(struct scaling *scaling, enum swatch swatch, const char *text)
 {
     bool one = scaling->groups.count == 1;
-    unsigned colour = swatch == SWATCH_AREA ? (one ? 0xd1e6f1 : INK_GRID)
-                                            : (one ? colour_of_group(0) : INK_SOFT);
-    figure_key(&scaling->plot->figure, (struct key){.swatch = swatch, .colour = colour}, "%s", text);
+    unsigned colour =
+        swatch == SWATCH_AREA ? (one ? 0xd1e6f1 : INK_GRID) : (one ? colour_of_group(0) : INK_SOFT);
+    figure_key(&scaling->plot->figure, (struct key){.swatch = swatch, .colour = colour}, "%s",
+               text);
 }
 
 static void band_add(struct scaling *scaling, struct panel *panel, size_t group)

@@ -80,7 +80,8 @@ static void page_fit(struct drawing *drawing)
     struct plot *plot = drawing->plot;
     struct box *box = &drawing->box;
     *box = figure_area(&plot->figure);
-    double tips = (double)MAX(drawing->layout.tips, 1), depth = (double)MAX(drawing->layout.depth, 1);
+    double tips = (double)MAX(drawing->layout.tips, 1),
+           depth = (double)MAX(drawing->layout.depth, 1);
     double width = box->right - box->left, height = box->bottom - box->top;
     if (drawing->rings) {
         drawing->level = (width / 2 - 10) / depth;
@@ -93,8 +94,9 @@ static void page_fit(struct drawing *drawing)
     } else {
         double names = 0;
         for (size_t row = 0; row < plot->sheet->row_count; row++)
-            names = fmax(names, svg_text_width(
-                                    sheet_label(plot->sheet, &drawing->host, row, &plot->scratch)));
+            names =
+                fmax(names,
+                     svg_text_width(sheet_label(plot->sheet, &drawing->host, row, &plot->scratch)));
         drawing->level = fmin((width - fmin(names, width / 3) - 24) / depth, LEVEL_MOST);
         drawing->row = fmin(fmax(height / tips, ROW_LEAST), ROW_MOST);
         drawing->radius = 5;

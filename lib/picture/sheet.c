@@ -270,7 +270,8 @@ struct groups sheet_group(const struct sheet *sheet, const struct choice *by)
     for (size_t row = 0; row < rows; row++)
         if (next[firsts[row]]++ == 0)
             groups.rows[groups.count++] = row;
-    qsort_r(groups.rows, groups.count, sizeof(size_t), rows_compare, &(struct row_order){sheet, by});
+    qsort_r(groups.rows, groups.count, sizeof(size_t), rows_compare,
+            &(struct row_order){sheet, by});
     groups.starts = memory_new(groups.count + 1, sizeof(size_t));
     for (size_t group = 0; group < groups.count; group++) {
         groups.starts[group + 1] = groups.starts[group] + next[groups.rows[group]];

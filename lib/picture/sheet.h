@@ -23,7 +23,8 @@ struct sheet {
 
 /* Adds a column with no values, unless there is one of that name. */
 struct sheet_column *sheet_declare(struct sheet *sheet, const char *name);
-/* Gives a column values for the rows that follow the sheet's; row_count is the caller's to raise. */
+/* Gives a column values for the rows that follow the sheet's; row_count is the caller's to raise.
+ */
 void sheet_put(struct sheet *sheet, struct sheet_column *column, const struct column *values,
                size_t count);
 /* Gives one number to the rows from `first` on. */

@@ -137,7 +137,8 @@ void svg_mark(struct buffer *out, enum mark mark, double x, double y, double rad
         buffer_put_text(out, "<polygon points=\"");
         double reach = radius * shapes[mark].stretch;
         for (int i = 0; i < shapes[mark].corners; i++) {
-            double angle = (shapes[mark].first_degrees / 180 + 2.0 * i / shapes[mark].corners) * M_PI;
+            double angle =
+                (shapes[mark].first_degrees / 180 + 2.0 * i / shapes[mark].corners) * M_PI;
             buffer_printf(out, "%.1f,%.1f ", x + reach * cos(angle), y + reach * sin(angle));
         }
     }

@@ -40,7 +40,8 @@ struct stack {
 };
 
 struct panel *stack_add(struct stack *stack, struct axis y);
-/* The trace lasts until the panel's next. Its colour and mark are those of a group among `count`. */
+/* The trace lasts until the panel's next. Its colour and mark are those of a group among `count`.
+ */
 struct trace *panel_add(struct panel *panel, enum trace_style style, size_t group, size_t count);
 void trace_add(struct trace *trace, double x, double y);
 /* Adds a group's rows in the order of x, or if that is NULL, at their numbers from 1. */

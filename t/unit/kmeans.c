@@ -15,7 +15,8 @@ static struct cloud points_random(uint64_t *seed, size_t count)
     bool lattice = random_below(seed, 2), weighted = random_below(seed, 2);
     while (points.count < count) {
         for (size_t j = 0; j < points.dimensions; j++)
-            point[j] = scale * (offset + (double)random_below(seed, 6) + !lattice * random_unit(seed));
+            point[j] =
+                scale * (offset + (double)random_below(seed, 6) + !lattice * random_unit(seed));
         cloud_add(&points, point, weighted ? 0.1 + random_unit(seed) : 1);
     }
     return points;
@@ -38,7 +39,8 @@ static void iteration_check(struct lloyd *lloyd, struct cloud *centres)
     lloyd_assign(lloyd, centres);
     for (size_t i = 0; i < points->count; i++) {
         size_t nearest = nearest_plain(centres, cloud_point(points, i));
-        CHECK(lloyd->assignments[i].cluster == nearest, "point %zu is not in cluster %zu", i, nearest);
+        CHECK(lloyd->assignments[i].cluster == nearest, "point %zu is not in cluster %zu", i,
+              nearest);
         exact_sum_add(tally_of(&plain, nearest), points->weights[i]);
         for (size_t j = 0; j < points->dimensions; j++)
             exact_sum_add_product(tally_of(&plain, nearest) + 1 + j, points->weights[i],
@@ -61,7 +63,8 @@ int main(void)
     uint64_t seed = 1;
     threads_set_count(3);
     for (int trial = 0; trial < 150; trial++) {
-        struct cloud points = points_random(&seed, 1 + random_below(&seed, trial % 25 ? 400 : 12000));
+        struct cloud points =
+            points_random(&seed, 1 + random_below(&seed, trial % 25 ? 400 : 12000));
         struct cloud centres = {.dimensions = points.dimensions};
         for (size_t left = 1 + random_below(&seed, 20); left > 0; left--)
             cloud_add(&centres, cloud_point(&points, random_below(&seed, points.count)), 1);

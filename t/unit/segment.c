@@ -15,7 +15,8 @@ static struct planes planes_random(uint64_t *seed, size_t width, size_t height)
     uint64_t noise = 1 + random_below(seed, 40 * level), patch = 2 + random_below(seed, 12);
     for (unsigned p = 0; p < planes.count; p++)
         for (size_t i = 0; i < width * height; i++) {
-            uint64_t base = hash_mix(hash_mix(i % width / patch + i / width / patch * 7) % 4 + p) % 3;
+            uint64_t base =
+                hash_mix(hash_mix(i % width / patch + i / width / patch * 7) % 4 + p) % 3;
             uint64_t value = base * full / 2 + random_below(seed, noise);
             planes.values[p][i] = (uint16_t)MIN(value, full);
         }
@@ -29,7 +30,8 @@ static bool reference_move(const struct planes *planes, const struct segment_opt
     long sums[2 + PLANES_MOST] = {0}, count = 0, spatial = options->spatial, steps = 0, change = 0;
     double radius = options->range * planes->level;
     for (long y = MAX(at[1] - spatial, 0); y <= at[1] + spatial && y < (long)planes->height; y++)
-        for (long x = MAX(at[0] - spatial, 0); x <= at[0] + spatial && x < (long)planes->width; x++) {
+        for (long x = MAX(at[0] - spatial, 0); x <= at[0] + spatial && x < (long)planes->width;
+             x++) {
             long pixel[2 + PLANES_MOST] = {x, y};
             float distance = 0;
             for (unsigned p = 0; p < planes->count; p++) {
@@ -141,11 +143,11 @@ int main(void)
         bool tall = trial % 10 == 0;
         struct planes planes = planes_random(&seed, 1 + random_below(&seed, tall ? 6 : 150),
                                              tall ? 300 : 1 + random_below(&seed, 30));
-        struct segment_options options = {
-            .spatial = tall ? 63 + trial % 20 * 8U : 1 + (unsigned)random_below(&seed, 20),
-            .range = random_unit(&seed) * (trial % 5 ? 40 : 400),
-            .iterations = (unsigned)random_below(&seed, 8),
-            .min_area = random_below(&seed, 60)};
+        struct segment_options options = {.spatial = tall ? 63 + trial % 20 * 8U
+                                                          : 1 + (unsigned)random_below(&seed, 20),
+                                          .range = random_unit(&seed) * (trial % 5 ? 40 : 400),
+                                          .iterations = (unsigned)random_below(&seed, 8),
+                                          .min_area = random_below(&seed, 60)};
         filter_check(&planes, options, &seed);
         regions_check(&planes, &options);
         planes_free(&planes);
