@@ -2,6 +2,7 @@
 #include "cli/tables.h"
 #include "table/builder.h"
 #include "table/layout.h"
+#include "table/text_value.h"
 #include "table/view.h"
 
 static const char help[] =
@@ -15,8 +16,8 @@ static const char help[] =
     "  --every N|DURATION  cut the rows into live waves\n"
     "  --coverage          show wave,leaves,missing for each wave, and no rows\n"
     "  --check             show nothing; only the exit status tells\n"
-    "  --quiet             do not name missing leaves on stderr\n" INPUT_HELP REDUCER_HELP
-        OUTPUT_HELP "\n"
+    "  --quiet             do not name missing leaves, or warn of values kept as text\n" INPUT_HELP
+        REDUCER_HELP OUTPUT_HELP "\n"
     "example: tbon-reduce -g path count log.csv | tbon-cat --sort count --reverse --limit 10\n";
 
 enum {
@@ -37,6 +38,10 @@ struct cat {
     struct view_options view;
     bool waves, coverage, check;
 
+    struct view *shown;
+    const struct table *table;      /* of the last offer */
+    size_t *numeric, numeric_count; /* its wanted columns that are mostly numbers */
+    bool stray_told;
     struct layout layout;
     bool has_state;      /* the last offer */
     bool origins_differ; /* rows of more than one anonymous leaf have come */
@@ -113,6 +118,40 @@ static void options_read(struct cat *cat, int argc, char **argv)
     options_settle(cat);
 }
 
+static void numeric_note(struct cat *cat, const struct offer *offer)
+{
+    const struct table *table = cat->table = offer->head->tables;
+    cat->numeric_count = 0;
+    if (!offer->is_text || cat->stray_told || cat->tables.quiet)
+        return;
+    cat->numeric = memory_resize(cat->numeric, table->field_count, sizeof *cat->numeric);
+    for (size_t i = 0; i < table->field_count; i++)
+        if (offer->wants[i] && table->fields[i].type != COLUMN_TEXT)
+            cat->numeric[cat->numeric_count++] = i;
+}
+
+/* Warns of the first value that makes text of a column of numbers. Codes such as 007 pass. */
+static void stray_tell(struct cat *cat, const struct batch *batch)
+{
+    for (size_t i = 0; i < cat->numeric_count && !cat->stray_told; i++) {
+        const struct column *column = &batch->columns[cat->numeric[i]];
+        for (size_t row = 0; column->type == COLUMN_TEXT && row < batch->row_count; row++) {
+            struct span text = column_text(column, row);
+            struct number number;
+            struct error warning;
+            if (batch_number(batch, text, WANT_FLOAT, &number) != NUMBER_INVALID)
+                continue;
+            batch_error(batch, row, &warning, "column %s is kept as text: \"%.*s\" %s",
+                        cat->table->fields[cat->numeric[i]].name, (int)MIN(text.length, 60),
+                        text.data,
+                        text_number_fault(text, ((const struct place *)batch->place)->marks));
+            cli_warn("%s", warning.text);
+            cat->stray_told = true;
+            break;
+        }
+    }
+}
+
 /* Leaves must agree on their rows, unless there is state, whose maker is the judge of that. */
 static int whole_offer(void *context, struct offer *offer, struct error *error)
 {
@@ -123,6 +162,7 @@ static int whole_offer(void *context, struct offer *offer, struct error *error)
     offer->keep_waves = cat->has_state;
     for (size_t i = 0; !cat->has_state && i < table->field_count; i++)
         offer->wants[i] = WANT_ANY;
+    numeric_note(cat, offer);
     return layout_offer(&cat->layout, table, error);
 }
 
@@ -131,6 +171,7 @@ static int whole_rows(void *context, unsigned worker, const struct batch *batch,
 {
     (void)worker;
     struct cat *cat = context;
+    stray_tell(cat, batch);
     return cat->has_state || batch->row_count == 0 ? 0 : layout_fit(&cat->layout, batch, error);
 }
 
@@ -235,18 +276,39 @@ static void stream_copy(struct cat *cat, char *const *paths, size_t count)
                                    .fault = copy_fault});
 }
 
+static int shown_offer(void *context, struct offer *offer, struct error *error)
+{
+    struct cat *cat = context;
+    int status = view_offer(cat->shown, offer, error);
+    numeric_note(cat, offer);
+    return status;
+}
+
+static int shown_rows(void *context, unsigned worker, const struct batch *batch,
+                      struct error *error)
+{
+    struct cat *cat = context;
+    stray_tell(cat, batch);
+    return view_rows(cat->shown, worker, batch, error);
+}
+
+static int shown_wave(void *context, const struct wave_mark *mark, struct error *error)
+{
+    return view_wave(((struct cat *)context)->shown, mark, error);
+}
+
 static void values_show(struct cat *cat, char *const *paths, size_t count)
 {
-    struct view *view = view_new(&cat->view, cat->tables.writer);
+    cat->shown = view_new(&cat->view, cat->tables.writer);
     if (cat->waves)
         writer_set_series(cat->tables.writer);
     tables_read(&cat->tables, paths, count,
-                &(struct consumer){.context = view,
-                                   .offer = view_offer,
-                                   .rows = view_rows,
-                                   .wave = view_wave,
+                &(struct consumer){.context = cat,
+                                   .offer = shown_offer,
+                                   .rows = shown_rows,
+                                   .wave = shown_wave,
                                    .names = cat->names});
-    view_free(view);
+    view_free(cat->shown);
 }
 
 int main(int argc, char **argv)
@@ -265,6 +327,7 @@ int main(int argc, char **argv)
     else
         values_show(&cat, paths, count);
     layout_free(&cat.layout);
+    free(cat.numeric);
     free((void *)cat.names);
     return tables_finish(&cat.tables, STATUS_COMPLETE);
 }

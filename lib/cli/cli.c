@@ -55,9 +55,12 @@ __attribute__((format(printf, 1, 0))) static void message_write(const char *form
     char line[4096];
     size_t used = (size_t)snprintf(line, sizeof line, "%s: ", program_name);
     vsnprintf(line + used, sizeof line - used, format, arguments);
-    for (; line[used]; used++)
+    for (; line[used]; used++) {
         if (((unsigned char)line[used] < ' ' && line[used] != '\t') || line[used] == '\x7f')
             line[used] = '?';
+        if (line[used] == '\xc2' && (line[used + 1] & 0xe0) == 0x80) /* U+0080 to U+009F */
+            line[used] = line[used + 1] = '?';
+    }
     line[used] = '\n';
     io_write(STDERR_FILENO, line, used + 1);
 }

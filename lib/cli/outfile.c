@@ -32,7 +32,7 @@ static void drafts_remove(void)
             unlink(file->draft);
 }
 
-static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGABRT};
+static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGABRT};
 
 static void signal_caught(int number)
 {
@@ -41,10 +41,18 @@ static void signal_caught(int number)
     raise(number);
 }
 
+/* Unlike SIG_IGN, a handler is not passed on to the commands that a program runs. */
+static void pipe_broke(int number)
+{
+    (void)number;
+}
+
 /* A signal that the program handles itself is left to it; exit then cleans up. */
 static void cleanup_arrange(void)
 {
     atexit(drafts_remove);
+    /* A reader that leaves must not end the program as a success while a file is still owed. */
+    signal(SIGPIPE, pipe_broke);
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
         struct sigaction old;
         if (sigaction(fatal_signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
@@ -63,8 +71,7 @@ static int directory_length(const char *path)
     return slash ? (int)(slash - path + 1) : 0;
 }
 
-/* Where symbolic links lead, even if nothing is there yet; NULL for a descriptor's link in /proc.
- */
+/* Where symbolic links lead, even if nothing is there yet; NULL for a descriptor in /proc. */
 static char *links_follow(const char *path)
 {
     char *current = memory_string(path), link[PATH_MAX];
@@ -91,6 +98,10 @@ static char *links_follow(const char *path)
 /* The draft gets the old file's owner and mode, or the mode that a new file would have. */
 static void draft_open(struct outfile *file, const struct stat *old)
 {
+    static bool arranged;
+    if (!arranged)
+        cleanup_arrange();
+    arranged = true;
     if (old && access(file->target, W_OK) != 0)
         path_fail(file->name);
     struct buffer draft = {0};
@@ -115,8 +126,6 @@ int outfile_open(const char *path)
     bool exists = stat(path, &status) == 0;
     if (!exists && (errno != ENOENT || !*path))
         path_fail(path);
-    if (!outfiles)
-        cleanup_arrange();
     struct outfile *file = memory_new(1, sizeof *file);
     *file = (struct outfile){outfiles, -1, getpid(), memory_string(path), NULL, NULL};
     outfiles = file;

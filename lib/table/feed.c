@@ -1,7 +1,7 @@
 /* Turns one stream's frames into a consumer's offers and batches, in the types that it wants. */
 #include "table/feed.h"
 
-#include "base/number.h"
+#include "table/text_value.h"
 
 static void origin_set(struct feed *feed, const struct origin *origin)
 {
@@ -153,11 +153,13 @@ static int numbers_parse(const struct batch *batch, size_t index, const char *na
     for (size_t row = 0; row < batch->row_count; row++) {
         struct number number;
         struct span text = column_text(column, row);
-        enum number_kind kind =
-            column_is_missing(column, row) ? NUMBER_MISSING : number_parse(text, &number);
+        enum number_kind kind = column_is_missing(column, row)
+                                    ? NUMBER_MISSING
+                                    : batch_number(batch, text, want, &number);
         if (kind == NUMBER_INVALID)
-            return batch_error(batch, row, error, "column '%s': '%.*s' is not a number", name,
-                               (int)MIN(text.length, 60), text.data);
+            return batch_error(batch, row, error, "column '%s': '%.*s' %s", name,
+                               (int)MIN(text.length, 60), text.data,
+                               text_number_fault(text, (struct decimal_marks){0}));
         if (kind == NUMBER_FLOAT)
             cells_retype(cells, COLUMN_FLOAT);
         if (kind == NUMBER_MISSING)
@@ -165,8 +167,7 @@ static int numbers_parse(const struct batch *batch, size_t index, const char *na
         else if (cells->type == COLUMN_INT)
             cells_put(cells, &number.integer, 1);
         else
-            cells_put(cells,
-                      &(double){number.real / (want == WANT_SHARE && number.percent ? 100 : 1)}, 1);
+            cells_put(cells, &number.real, 1);
     }
     return 0;
 }

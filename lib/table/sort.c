@@ -41,6 +41,8 @@ static struct digest text_digest(struct span text)
 {
     struct number number;
     enum number_kind kind = number_parse(text, &number);
+    if (kind == NUMBER_INVALID)
+        kind = number_parse_time(text, &number);
     if ((kind == NUMBER_INT || kind == NUMBER_FLOAT) && isfinite(number.real))
         return double_digest(number.real);
     uint64_t bits = 0;

@@ -47,21 +47,55 @@ static uint32_t *bounds_add(uint32_t *bounds, uint64_t bits, uint32_t base)
     return end;
 }
 
-/* Takes every delimiter and newline as the end of a cell. True if there are just so many. */
+/*
+ * Takes every delimiter and newline as the end of a cell; of a run of blanks, only the first.
+ * True if there are just so many.
+ */
 static bool bounds_find(struct text_cells *cells, struct span text, char delimiter, size_t count)
 {
     bounds_reserve(cells, count + 1 + 64 + 4);
     uint32_t *next = cells->bounds, *last = next + count + 1;
-    uint64_t carried = 1;
+    uint64_t carried = 1, runs = 0;
     *next++ = 0;
     for (size_t at = 0; at < text.length && next <= last; at += 64) {
         uint64_t bits = block_find(text.data + at, delimiter, '\n');
-        if (delimiter == TEXT_BLANKS && bits & (bits << 1 | carried))
-            return false;
+        uint64_t repeats = delimiter == TEXT_BLANKS ? bits & (bits << 1 | carried) : 0;
         carried = bits >> 63;
-        next = bounds_add(next, bits, (uint32_t)at + 1);
+        runs |= repeats;
+        next = bounds_add(next, bits & ~repeats, (uint32_t)at + 1);
     }
+    cells->untrimmed = runs != 0;
     return next == last;
+}
+
+/* Whether each quote is one of a pair around a whole cell. */
+static bool quotes_are_plain(const struct text_cells *cells, struct span text, size_t count)
+{
+    size_t quoted = 0;
+    for (const uint32_t *bound = cells->bounds; bound < cells->bounds + count; bound++) {
+        const char *start = text.data + bound[0], *end = text.data + bound[1] - 1;
+        if (*start != '"')
+            continue;
+        end -= end[-1] == '\r';
+        if (end - start < 2 || end[-1] != '"')
+            return false;
+        quoted++;
+    }
+    return 2 * quoted == bytes_count(text, '"', false);
+}
+
+/* Whether the cells need no more than trimming. Between blanks, tabs and returns part them too. */
+static bool cells_are_plain(struct text_cells *cells, const struct text_chunk *chunk,
+                            char delimiter, size_t count)
+{
+    struct span text = buffer_span(&chunk->text);
+    size_t blanks = bytes_count(text, ' ', true);
+    if (delimiter == TEXT_BLANKS)
+        return blanks ==
+               (cells->untrimmed ? bytes_count(text, ' ', false) + chunk->line_count : count);
+    cells->untrimmed =
+        chunk->has_quotes || blanks != ((unsigned char)delimiter < ' ' ? count : chunk->line_count);
+    return !chunk->has_quotes || quotes_are_plain(cells, text, count);
 }
 
 static bool split_in_place(struct text_cells *cells, const struct text_chunk *chunk,
@@ -69,12 +103,10 @@ static bool split_in_place(struct text_cells *cells, const struct text_chunk *ch
 {
     struct span text = buffer_span(&chunk->text);
     size_t width = layout->column_count, count = width * chunk->line_count;
-    if (chunk->has_quotes || layout->delimiter == TEXT_VERBATIM || count > text.length ||
-        text.length > TEXT_LINE_MOST || !bounds_find(cells, text, layout->delimiter, count))
-        return false;
-    size_t blank_separators = (unsigned char)layout->delimiter <= ' ' ? count : chunk->line_count;
-    cells->untrimmed = bytes_count(text, ' ', true) != blank_separators;
-    if (cells->untrimmed && layout->delimiter == TEXT_BLANKS)
+    if ((chunk->has_quotes && layout->delimiter == TEXT_BLANKS) ||
+        layout->delimiter == TEXT_VERBATIM || count > text.length || text.length > TEXT_LINE_MOST ||
+        !bounds_find(cells, text, layout->delimiter, count) ||
+        !cells_are_plain(cells, chunk, layout->delimiter, count))
         return false;
     const char *end = text.data + text.length, *row = text.data;
     for (const uint32_t *bound = cells->bounds + width; row < end; bound += width) {

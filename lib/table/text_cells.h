@@ -16,14 +16,14 @@ struct text_plan {
 
 /*
  * Cell i, counted along rows of `width`, is text[bounds[i]..bounds[i + 1] - 1). Plain rows are
- * seen in their chunk, blanks and all. Others are copied, with the wanted columns only.
+ * seen in their chunk, blanks, quotes and all. Others are copied, with the wanted columns only.
  */
 struct text_cells {
     const char *text; /* padded */
     uint32_t *bounds;
     size_t width, row_count;
     bool in_place;
-    bool untrimmed;    /* a cell may have blanks around it */
+    bool untrimmed;    /* a cell may have blanks or quotes around it */
     uint32_t *lines;   /* of copied rows, counted from the chunk's first */
     struct span *rows; /* copied rows as written, if they are wanted */
 

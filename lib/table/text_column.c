@@ -47,6 +47,9 @@ static ALWAYS_INLINE size_t floats_run(struct text_strip strip, size_t row, unio
             row++;
     while (row < strip.count && plain_float(text_strip_cell(&strip, row), point, &values[row].real))
         row++;
+    while (row < strip.count &&
+           plain_scientific(text_strip_cell(&strip, row), point, &values[row].real))
+        row++;
     return row;
 }
 

@@ -2,6 +2,7 @@
 #ifndef TABLE_TEXT_COLUMN_H
 #define TABLE_TEXT_COLUMN_H
 
+#include "table/text_bytes.h"
 #include "table/text_cells.h"
 
 /* Some rows of one column of cells. */
@@ -19,14 +20,16 @@ struct text_store {
 
 void text_store_free(struct text_store *store);
 
-static inline struct span text_strip_cell(const struct text_strip *strip, size_t row)
+static ALWAYS_INLINE struct span text_strip_cell(const struct text_strip *strip, size_t row)
 {
     const uint32_t *bounds = strip->bounds + row * strip->stride;
     const char *start = strip->text + bounds[0], *end = strip->text + bounds[1] - 1;
-    if (strip->untrimmed && start < end &&
-        ((unsigned char)*start <= ' ' || (unsigned char)end[-1] <= ' '))
-        return span_trimmed(start, end);
-    return (struct span){start, (size_t)(end - start)};
+    struct span cell = {start, (size_t)(end - start)};
+    if (!strip->untrimmed || start == end)
+        return cell;
+    if ((unsigned char)*start <= ' ' || (unsigned char)end[-1] <= ' ')
+        cell = span_trimmed(start, end);
+    return *start == '"' ? (struct span){start + 1, cell.length - 2} : cell;
 }
 
 /*

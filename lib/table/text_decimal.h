@@ -1,5 +1,4 @@
-/* Plain decimal numbers, read without a loop over their digits. Any other is left to text_number.
- */
+/* Plain decimal numbers, read without a loop over their digits. Others are left to text_number. */
 #ifndef TABLE_TEXT_DECIMAL_H
 #define TABLE_TEXT_DECIMAL_H
 
@@ -108,26 +107,53 @@ static ALWAYS_INLINE bool plain_fixed(struct span cell, char point, size_t place
     return true;
 }
 
-static ALWAYS_INLINE bool plain_float(struct span cell, char point, double *value)
+/* The digits of a number without a sign or an exponent, and how many of them follow its point. */
+static ALWAYS_INLINE bool plain_digits(const char *start, const char *end, char point,
+                                       uint64_t *digits, size_t *places)
 {
-    uint64_t negative = *cell.data == '-', digits;
-    const char *start = cell.data + negative, *end = cell.data + cell.length;
-    size_t count = cell.length - negative, places = places_find(end, point);
+    size_t count = (size_t)(end - start);
     byte_vector bytes = vector_load(end - 16);
-    if (places && places < MIN(count, 16)) {
-        bytes = point_removed(end, places);
+    *places = places_find(end, point);
+    if (*places && *places < MIN(count, 16)) {
+        bytes = point_removed(end, *places);
         count--;
     } else if (count == 0 || count == 16) {
         return false;
     } else {
-        places = 0;
+        *places = 0;
     }
-    if (has_leading_zero(start) || !vector_number(bytes, MIN(count, 16), &digits) ||
-        (count > 16 && !head_add((struct span){start, count - 16}, point, &digits, &places)))
+    return !has_leading_zero(start) && vector_number(bytes, MIN(count, 16), digits) &&
+           (count <= 16 || head_add((struct span){start, count - 16}, point, digits, places));
+}
+
+static ALWAYS_INLINE bool plain_float(struct span cell, char point, double *value)
+{
+    uint64_t negative = *cell.data == '-', digits;
+    size_t places;
+    if (!plain_digits(cell.data + negative, cell.data + cell.length, point, &digits, &places))
         return false;
     double size = digits <= EXACT_INTEGER_MOST ? (double)(int64_t)digits / powers_of_ten[places]
                                                : decimal_to_double(digits, -(int)places);
     *value = sign_given(size, negative);
+    return true;
+}
+
+/* As printf's %e and NumPy write them. */
+static ALWAYS_INLINE bool plain_scientific(struct span cell, char point, double *value)
+{
+    enum { EXPONENT_BYTES = 4 };
+    uint64_t negative = *cell.data == '-', digits;
+    size_t places;
+    const char *mark = cell.data + cell.length - EXPONENT_BYTES;
+    if (cell.length <= negative + EXPONENT_BYTES || (mark[0] != 'e' && mark[0] != 'E') ||
+        (mark[1] != '+' && mark[1] != '-') || !is_digit(mark[2]) || !is_digit(mark[3]) ||
+        !plain_digits(cell.data + negative, mark, point, &digits, &places))
+        return false;
+    int size = (mark[2] - '0') * 10 + (mark[3] - '0');
+    int exponent = (mark[1] == '-' ? -size : size) - (int)places;
+    if (abs(exponent) > POWER_MOST)
+        return false;
+    *value = sign_given(decimal_to_double(digits, exponent), negative);
     return true;
 }
 

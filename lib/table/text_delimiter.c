@@ -67,13 +67,24 @@ static bool is_numbers_between_blanks(const struct sample *blanks)
            last->kinds[CELL_NUMERAL] == last->width;
 }
 
+/* As in /proc/swaps, where runs of tabs line the names up. */
+static bool is_aligned_by_tabs(const struct sample *tabs, const struct sample *blanks)
+{
+    const struct sample_row *first = tabs->rows;
+    struct span line = span_trimmed(first->line.data, first->line.data + first->line.length - 1);
+    return tabs->delimiter == '\t' && blanks->regular == blanks->row_count &&
+           (tabs->regular < tabs->row_count || tabs->row_count == 1) &&
+           first->filled == blanks->width && row_looks_like_names(first) &&
+           memmem(line.data, line.length, "\t\t", 2);
+}
+
 static bool beats_blanks(const struct sample *sample, struct evidence evidence,
                          const struct sample *blanks)
 {
     size_t blank_values = evidence_gather(blanks).values;
     bool regular = is_nearly_all(sample->regular, sample->row_count);
     if (evidence.headed)
-        return true;
+        return !is_aligned_by_tabs(sample, blanks);
     if (!evidence.split || evidence.split * 2 < sample->row_count)
         return false;
     if (sample->delimiter == '\t')

@@ -145,8 +145,7 @@ static bool row_is_data(const struct sample_row *row, const struct below *below)
     return fitting && row->width == below->sample->width && row->filled * 2 > row->width;
 }
 
-/* Words over numbers. A single one may be a bad value, if the rest of its row is like the others.
- */
+/* Words over numbers. A single one may be a bad value, if the rest of its row is like others. */
 static bool names_numbers(const struct sample_row *row, const struct below *below,
                           const char *const *names)
 {

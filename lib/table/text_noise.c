@@ -95,10 +95,21 @@ static bool is_title(const struct text_noise *noise, const char *line, const cha
     return false;
 }
 
+/* Spares most rows that begin with a blank or a quote the work of being split. */
+static bool may_be_header(const struct text_noise *noise, const char *line)
+{
+    while (*line == ' ')
+        line++;
+    line += *line == '"';
+    if (noise->name_length == 0)
+        return *line == '"' || *line == noise->delimiter || is_blank(*line);
+    return (*line | ('a' - 'A')) == (char)noise->name || is_blank(*line);
+}
+
 static bool is_header(const struct text_noise *noise, const char *line, const char *end)
 {
     const struct buffer *header = &noise->header;
-    if (!header->length)
+    if (!header->length || !may_be_header(noise, line))
         return false;
     struct text_split row = text_split_start(line, end, noise->delimiter);
     struct text_split names =

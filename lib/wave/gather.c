@@ -1,5 +1,4 @@
-/* Reading a program's inputs as the children of one node: whose turn it is, and when a wave ends.
- */
+/* A program's inputs as the children of one node: whose turn it is, and when a wave ends. */
 #include "wave/gather.h"
 
 #include <inttypes.h>
