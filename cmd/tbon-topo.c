@@ -6,7 +6,7 @@
 #include "topo/shape.h"
 
 static const char help[] =
-    "usage: tbon-topo -e|-f|-c [OPTION...] [LIST...]\n"
+    "usage: tbon-topo -e|-f|--count [OPTION...] [LIST...]\n"
     "       tbon-topo -t SHAPE|-k FANOUT|-T FILE [OPTION...] [LIST...]\n"
     "Expand and fold host lists; make, check and measure trees.\n\n"
     "  -w LIST             hosts, as the operands are: n[01-64,70],user@gw\n"
@@ -14,7 +14,7 @@ static const char help[] =
     "  --hostfile FILE     hosts from a file\n"
     "  -e, --expand        print the names, sorted (with no hosts given, stdin's)\n"
     "  -f, --fold          print them as ranges\n"
-    "  -c, --count         print how many there are\n"
+    "  --count             print how many there are\n"
     "  -S TEXT             put TEXT, such as '\\n', between expanded names (default: a space)\n"
     "  --keep-order        expand in the order given, which is the order of ranks\n\n"
     "  -t SHAPE            make a tree: b:4^2 or b:2x3, k:2@8, g:2:3,1\n"
@@ -87,7 +87,7 @@ static void option_take(struct job *job, int option)
         break;
     default:
         if (job->view && job->view != option)
-            cli_usage("give only one of -e, -f, -c, --summary and --list");
+            cli_usage("give only one of -e, -f, --count, --summary and --list");
         job->view = option;
     }
 }
@@ -102,7 +102,7 @@ static void job_check(struct job *job)
     if (job->source && !job->view && job->tables.format_name)
         job->view = OPTION_LIST;
     if (!job->source && (!job->view || view_is_table(job->view)))
-        cli_usage("give -e, -f or -c for a host list, or -t, -k or -T for a tree");
+        cli_usage("give -e, -f or --count for a host list, or -t, -k or -T for a tree");
     if ((job->tables.format_name || job->tables.deflate) && !view_is_table(job->view))
         cli_usage("--to and -z go with --summary and --list");
     if ((job->separator || job->keep_order) && job->view != 'e')
@@ -134,7 +134,7 @@ static void job_read(struct job *job, int argc, char **argv)
                                             OUTPUT_OPTIONS,
                                             {0}};
     for (int option;
-         (option = cli_option(argc, argv, "efcS:w:x:t:k:T:n:" OUTPUT_LETTERS, options)) != -1;)
+         (option = cli_option(argc, argv, "efS:w:x:t:k:T:n:" OUTPUT_LETTERS, options)) != -1;)
         if (!tables_option(&job->tables, option))
             option_take(job, option);
     for (; optind < argc; optind++)

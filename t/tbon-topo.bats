@@ -29,6 +29,11 @@ refused() {
     equal "$(tbon-topo -f n1,n01,n001)" 'n[1,01,001]'
 }
 
+@test "a digit before a bracket is joined to each number as text" {
+    equal "$(tbon-topo -e 'n1[9-11]')" 'n19 n110 n111'
+    equal "$(tbon-topo -f 'n1[9-11]')" 'n[19,110-111]'
+}
+
 @test "folding sorts, drops repeats and joins along every number" {
     equal "$(tbon-topo -f n7 n2 gw n1 n3 n2 'n[9-10]')" 'gw,n[1-3,7,9-10]'
     equal "$(tbon-topo -e 'r[1-3]n[08-12]' | tbon-topo -f)" 'r[1-3]n[08-12]'
@@ -41,7 +46,7 @@ refused() {
 
 @test "leaving out a host leaves it out under any user" {
     equal "$(tbon-topo -f 'n[1-5]' root@gw -x n2 -x gw,n5,other)" 'n[1,3-4]'
-    equal "$(tbon-topo -c n1 -x n1)" 0
+    equal "$(tbon-topo --count n1 -x n1)" 0
 }
 
 @test "a host file may have comments, CRLF, a byte-order mark and no final newline" {

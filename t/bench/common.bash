@@ -9,6 +9,7 @@
 #   bench_cpu COMMAND [RUNS]       the same for the mean user and system time
 #   bench_megabytes COMMAND        prints the peak resident memory of its largest process
 #   bench_size FULL                prints FULL divided by $BENCH_SHRINK, for a quick trial
+#   bench_check WHAT RIGHT GIVEN   fails unless what was timed gave the right answer
 #   bench_on_exit COMMAND          adds to the clean-up
 #
 # Each of these prints one line of results, with `met` or `missed` if it has a TARGET:
@@ -56,6 +57,12 @@ bench_need() {
             sh "$ROOT/t/setup.sh" "$package"
         fi
     done
+}
+
+bench_check() {
+    [ "$2" != "$3" ] || return 0
+    echo "bench: $1: expected '$2', not '${3:0:200}'" >&2
+    return 1
 }
 
 bench_size() {

@@ -1,7 +1,8 @@
 /*
  * A leaf on the public library. It writes WAVES live waves, each one row with an array `v` of
  * LENGTH times its rank plus one, or with a single number if LENGTH is 0. With `loop`, it reads a
- * wave after each, and goes on with the values of that wave's first column.
+ * wave after each, and goes on with the values of that wave's first column; with `wait`, it
+ * reads the wave and keeps its own.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,25 +13,27 @@
 struct vector {
     double *values;
     size_t length;
+    bool follows;
 };
 
 static void row_take(void *context, const struct tbon_row *row)
 {
     struct vector *vector = context;
-    for (size_t i = 0; i < vector->length && i < row->values->length; i++)
+    for (size_t i = 0; vector->follows && i < vector->length && i < row->values->length; i++)
         vector->values[i] = row->values->reals[i];
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 3) {
-        fputs("usage: array-leaf WAVES LENGTH [loop]\n", stderr);
+        fputs("usage: array-leaf WAVES LENGTH [loop|wait]\n", stderr);
         return 2;
     }
     size_t waves = strtoul(argv[1], NULL, 10), length = strtoul(argv[2], NULL, 10);
     bool loops = argc > 3;
     const char *rank = getenv("TBON_RANK");
-    struct vector vector = {calloc(length + 1, sizeof(double)), length ? length : 1};
+    struct vector vector = {calloc(length + 1, sizeof(double)), length ? length : 1,
+                            loops && strcmp(argv[3], "loop") == 0};
     if (!vector.values)
         return 1;
     for (size_t i = 0; i < vector.length; i++)
