@@ -222,6 +222,9 @@ static size_t general_kind(const struct plot *plot)
     const struct sheet *sheet = plot->sheet;
     const struct sheet_column *x = plot->x.count ? plot->x.columns[0] : NULL;
     size_t numeric = 0;
+    for (size_t i = 0; !x && i < sheet->column_count; i++)
+        if (plot_is_measure(plot, sheet->columns[i]) && plot_is_clock(sheet, sheet->columns[i]))
+            return KIND_LINES;
     if (!x && sheet_numbers(sheet, "wave"))
         return KIND_LINES;
     for (size_t i = 0; i < sheet->column_count; i++) {
@@ -308,6 +311,18 @@ static const struct plot_kind *kind_choose(struct plot *plot)
     return &kinds[sheet_numbers(plot->sheet, "peak") ? KIND_POINTS : general_kind(plot)];
 }
 
+/* One bad cell makes a column text, and with that the picture another than the user expects. */
+static void strays_note(struct plot *plot)
+{
+    for (size_t i = 0; i < plot->sheet->column_count; i++) {
+        const struct sheet_column *column = plot->sheet->columns[i];
+        const char *stray = sheet_stray_text(plot->sheet, column);
+        if (stray && !choice_has(&plot->groups, column))
+            figure_note(&plot->figure, "Column %.100s is taken as text: '%.100s' is not a number.",
+                        column->name, stray);
+    }
+}
+
 static int plot_draw(struct plot *plot, struct error *error)
 {
     const struct plot_options *options = plot->options;
@@ -327,6 +342,8 @@ static int plot_draw(struct plot *plot, struct error *error)
         figure_note(&plot->figure, "%s", plot->extras->caveat);
     if (sheet->row_count == 0)
         figure_note(&plot->figure, "There are no rows.");
+    if (!kind->suits)
+        strays_note(plot);
     if (kind->draw(plot, error) < 0)
         return -1;
     if (plot->unplaced)

@@ -13,8 +13,12 @@ static void x_take(struct plot *plot)
     for (size_t i = 0; i < plot->sheet->column_count; i++)
         if (plot_is_measure(plot, plot->sheet->columns[i]))
             choice_add(&measures, plot->sheet->columns[i]);
-    if (!plot->x.count && measures.count > !plot->y.count)
-        choice_add(&plot->x, measures.columns[0]);
+    if (plot->x.count || measures.count <= !plot->y.count)
+        return;
+    size_t clock = 0;
+    while (clock < measures.count && !plot_is_clock(plot->sheet, measures.columns[clock]))
+        clock++;
+    choice_add(&plot->x, measures.columns[clock < measures.count ? clock : 0]);
 }
 
 /* Whether each row has the last one's value times one factor, as in a sweep of bandwidths. */

@@ -136,6 +136,21 @@ bool choice_has(const struct choice *choice, const struct sheet_column *column)
     return false;
 }
 
+const char *sheet_stray_text(const struct sheet *sheet, const struct sheet_column *column)
+{
+    const char *stray = NULL;
+    size_t strays = 0, numbers = 0;
+    for (size_t row = 0; column->words && row < sheet->row_count; row++) {
+        const char *text = column->words[row] ? sheet->words[column->words[row] - 1] : "";
+        struct number number;
+        enum number_kind kind = number_parse(span_of(text), &number);
+        numbers += kind >= NUMBER_INT || !isnan(column->numbers[row]);
+        if (kind == NUMBER_INVALID && strays++ == 0)
+            stray = text;
+    }
+    return strays < numbers ? stray : NULL;
+}
+
 static int numbers_check(const struct sheet *sheet, const struct sheet_column *column,
                          struct error *error)
 {

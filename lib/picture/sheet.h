@@ -54,6 +54,9 @@ bool choice_has(const struct choice *choice, const struct sheet_column *column);
 int sheet_choose(const struct sheet *sheet, const char *list, bool numeric, struct choice *choice,
                  struct error *error);
 
+/* In a column that is mostly numbers, the first text that is not one; else NULL. */
+const char *sheet_stray_text(const struct sheet *sheet, const struct sheet_column *column);
+
 bool sheet_is_missing(const struct sheet_column *column, size_t row);
 /* Equal cells have equal keys, in any columns. */
 uint64_t sheet_key(const struct sheet_column *column, size_t row);
