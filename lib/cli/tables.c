@@ -155,7 +155,8 @@ static int rows_relay(void *context, unsigned worker, const struct batch *batch,
 {
     struct reading *reading = context;
     if (reading->shows_progress && !reading->tables->live)
-        progress_show("%" PRIu64 " rows read", (uint64_t)(reading->row_count += batch->row_count));
+        progress_show("%" PRIu64 " rows read",
+                      atomic_fetch_add(&reading->row_count, batch->row_count) + batch->row_count);
     return reading->consumer->rows(reading->consumer->context, worker, batch, error);
 }
 
