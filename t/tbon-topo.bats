@@ -76,7 +76,7 @@ refused() {
 
 @test "a name cannot be an option, shell code or a path" {
     # shellcheck disable=SC2016
-    for name in -oProxyCommand me@-x a/b . .. 'a;b' '$(id)' '`id`' "a'b" 'a*' '~' me@ $'a\e[1]'; do
+    for name in -oProxyCommand me@-x a/b . .. 'a;b' '$(id)' '`id`' "a'b" 'a*' '~' me@ :b $'a\e[1]'; do
         fails 2 'host name' tbon-topo -e -w "$name"
     done
 }

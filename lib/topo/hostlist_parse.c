@@ -47,6 +47,8 @@ static int name_check(struct span name, struct error *error)
             return error_usage(error, "a host name cannot hold '%c'", byte);
         if (starting && strchr(".-@%+", byte))
             return error_usage(error, "a host name cannot start with '%c'", byte);
+        if (starting && byte == ':' && (i + 1 == name.length || name.data[i + 1] != ':'))
+            return error_usage(error, "a host name cannot start with a single ':'");
         starting = byte == '@';
     }
     return starting ? error_usage(error, "the host name is missing") : 0;
