@@ -7,6 +7,8 @@
 #include "base/threads.h"
 #include "cluster/segment_window.h"
 
+enum { SEARCHES_IN_STEP = 64 };
+
 struct filter {
     const struct planes *source;
     struct planes spaced; /* what the windows read */
@@ -54,33 +56,64 @@ static int32_t mean_round(int64_t sum, double per_pixel)
     return (int32_t)lrint((double)sum * per_pixel);
 }
 
-/* Moves the position and the window's colour; false if that was the last move. */
-static bool search_move(const struct filter *filter, struct window *window, int32_t *x, int32_t *y)
-{
-    const struct planes *source = filter->source;
-    int32_t spatial = (int32_t)filter->options->spatial;
-    int32_t left = MAX(*x - spatial, 0), top = MAX(*y - spatial, 0);
-    window->first = (size_t)top * filter->spaced.width + (size_t)left;
-    window->columns = (unsigned)(MIN(*x + spatial + 1, (int32_t)source->width) - left);
-    window->rows = (unsigned)(MIN(*y + spatial + 1, (int32_t)source->height) - top);
-    struct window_sums sums = {0};
-    filter->kernel(window, &sums);
-    if (sums.count == 0)
-        return false;
+struct search {
+    struct window window;
+    struct window_sums sums;
+    int32_t x, y, left, top;
+};
 
-    double per_pixel = 1 / (double)sums.count;
-    int32_t new_x = mean_round(sums.column + sums.count * left, per_pixel);
-    int32_t new_y = mean_round(sums.row + sums.count * top, per_pixel);
-    int32_t steps = abs(new_x - *x) + abs(new_y - *y);
-    *x = new_x;
-    *y = new_y;
-    int64_t change = 0;
-    for (unsigned p = 0; p < source->count; p++) {
-        int32_t colour = mean_round(sums.colour[p], per_pixel);
-        change += (int64_t)(colour - window->colour[p]) * (colour - window->colour[p]);
-        window->colour[p] = colour;
+static void search_aim(const struct filter *filter, struct search *search)
+{
+    int32_t spatial = (int32_t)filter->options->spatial;
+    int32_t width = (int32_t)filter->source->width, height = (int32_t)filter->source->height;
+    search->left = MAX(search->x - spatial, 0);
+    search->top = MAX(search->y - spatial, 0);
+    search->window.first = (size_t)search->top * filter->spaced.width + (size_t)search->left;
+    search->window.columns = (unsigned)(MIN(search->x + spatial + 1, width) - search->left);
+    search->window.rows = (unsigned)(MIN(search->y + spatial + 1, height) - search->top);
+    search->sums = (struct window_sums){0};
+}
+
+/* Goes to the mean of the window's sums; false if that was the last move. */
+static bool search_move(const struct filter *filter, struct search *search)
+{
+    const struct window_sums *sums = &search->sums;
+    if (sums->count == 0)
+        return false;
+    double per_pixel = 1 / (double)sums->count;
+    int32_t x = mean_round(sums->column + sums->count * search->left, per_pixel);
+    int32_t y = mean_round(sums->row + sums->count * search->top, per_pixel);
+    int32_t steps = abs(x - search->x) + abs(y - search->y);
+    search->x = x;
+    search->y = y;
+    int64_t change = 0, level = filter->source->level;
+    for (unsigned p = 0; p < filter->source->count; p++) {
+        int32_t colour = mean_round(sums->colour[p], per_pixel);
+        int64_t gap = colour - search->window.colour[p];
+        change += gap * gap;
+        search->window.colour[p] = colour;
     }
-    return steps > (change < (int64_t)source->level * source->level);
+    return steps > (change < level * level);
+}
+
+/* Searches move in step, so that the processor never waits for one's result to begin its next. */
+static void searches_run(const struct filter *filter, struct search *searches, size_t count)
+{
+    struct search *moving[SEARCHES_IN_STEP];
+    for (size_t i = 0; i < count; i++)
+        moving[i] = &searches[i];
+    for (unsigned move = 0; count && move < filter->options->iterations; move++) {
+        for (size_t i = 0; i < count; i++)
+            search_aim(filter, moving[i]);
+        for (size_t i = 0; i < count; i++)
+            filter->kernel(&moving[i]->window, &moving[i]->sums);
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            struct search *search = moving[kept] = moving[i];
+            kept += search_move(filter, search);
+        }
+        count = kept;
+    }
 }
 
 static void row_filter(void *context, unsigned worker, size_t row)
@@ -88,17 +121,21 @@ static void row_filter(void *context, unsigned worker, size_t row)
     (void)worker;
     const struct filter *filter = context;
     const struct planes *source = filter->source;
-    struct window window = {.planes = &filter->spaced, .reach = filter->reach};
-    for (size_t column = 0; column < source->width; column++) {
-        size_t pixel = row * source->width + column;
-        int32_t x = (int32_t)column, y = (int32_t)row;
+    struct search searches[SEARCHES_IN_STEP];
+    for (size_t first = 0; first < source->width; first += SEARCHES_IN_STEP) {
+        size_t count = MIN(source->width - first, SEARCHES_IN_STEP);
+        size_t pixel = row * source->width + first;
+        for (size_t i = 0; i < count; i++) {
+            searches[i].window = (struct window){.planes = &filter->spaced, .reach = filter->reach};
+            searches[i].x = (int32_t)(first + i);
+            searches[i].y = (int32_t)row;
+            for (unsigned p = 0; p < source->count; p++)
+                searches[i].window.colour[p] = source->values[p][pixel + i];
+        }
+        searches_run(filter, searches, count);
         for (unsigned p = 0; p < source->count; p++)
-            window.colour[p] = source->values[p][pixel];
-        for (unsigned move = 0; move < filter->options->iterations; move++)
-            if (!search_move(filter, &window, &x, &y))
-                break;
-        for (unsigned p = 0; p < source->count; p++)
-            filter->result->values[p][pixel] = (uint16_t)window.colour[p];
+            for (size_t i = 0; i < count; i++)
+                filter->result->values[p][pixel + i] = (uint16_t)searches[i].window.colour[p];
     }
     if (filter->options->progress)
         filter->options->progress(row, source->height);
