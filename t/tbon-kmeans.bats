@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+load common
+
+# lloyd START POINTS: size,x,y of each centroid, by the algorithm as books give it.
+lloyd() {
+    awk -F, 'FNR == 1 { next }
+        NR == FNR { k++; cx[k] = $1; cy[k] = $2; next }
+        { n++; x[n] = $1; y[n] = $2 }
+        END {
+            do {
+                for (c = 1; c <= k; c++)
+                    size[c] = sx[c] = sy[c] = changed = 0
+                for (i = 1; i <= n; i++) {
+                    for (c = 1; c <= k; c++) {
+                        d = (x[i] - cx[c]) ^ 2 + (y[i] - cy[c]) ^ 2
+                        if (c == 1 || d < least) { least = d; best = c }
+                    }
+                    changed += of[i] != best
+                    size[of[i] = best]++; sx[best] += x[i]; sy[best] += y[i]
+                }
+                for (c = 1; c <= k; c++)
+                    if (size[c]) { cx[c] = sx[c] / size[c]; cy[c] = sy[c] / size[c] }
+            } while (changed)
+            for (c = 1; c <= k; c++)
+                printf "%d,%.6f,%.6f\n", size[c], cx[c], cy[c]
+        }' "$@"
+}
+
+rounded() {
+    awk -F, 'NR > 1 { printf "%d,%.6f,%.6f\n", $2, $3, $4 }'
+}
+
+# overlapping POINTS: points.csv, on which Lloyd needs many iterations, and seven of them, start.csv.
+overlapping() {
+    peaks-synth -n "$1" --sigma 150 -o points.csv
+    head -n 8 points.csv > start.csv
+}
+
+@test "an iteration agrees with one that has no bounds and no running sums" {
+    unit kmeans
+}
+
+@test "from the same start, the centroids are those of plain Lloyd" {
+    overlapping 1500
+    equal "$(tbon-kmeans --start start.csv --to csv points.csv | rounded)" \
+        "$(lloyd start.csv points.csv)"
+}
+
+@test "its own start finds every one of 40 clusters" {
+    peaks-synth -n 12000 --clusters 40 --sigma 3 | tbon-kmeans -k 40 -o out.csv
+    equal "$(tail -n +2 out.csv | cut -d, -f2 | uniq -c | xargs)" '40 300'
+}
+
+@test "the order of the rows and the number of threads change no bit, and the seed does" {
+    overlapping 20000
+    tbon-kmeans -k 9 -j 1 -o one.csv points.csv
+    { head -n 1 points.csv && tail -n +2 points.csv | sort; } | tbon-kmeans -k 9 -j 3 -o other.csv
+    cmp one.csv other.csv
+    run -1 cmp <(tbon-kmeans -k 9 --iterations 0 --to csv points.csv) \
+        <(tbon-kmeans -k 9 --iterations 0 --seed 1 --to csv points.csv)
+}
+
+@test "columns are chosen, weights count, and an offset costs nothing" {
+    printf '%s\n' name,t,w a,1700000000,3 b,1700000001,1 c,1700000030,1 d,5,0 > in.csv
+    equal "$(tbon-kmeans -k 2 -c t --weight w --to csv in.csv)" \
+        peak,size,t 0,4,1700000000.25 1,1,1700000030
+}
+
+@test "a start keeps its order, and a centroid without points stays" {
+    printf '%s\n' y,x 99,99 0,9 0,0 > start.csv
+    equal "$(printf '%s\n' x,y 0,0 1,0 2,0 10,0 | tbon-kmeans --start start.csv --to csv)" \
+        peak,size,x,y 0,0,99,99 1,1,10,0 2,3,1,0
+}
+
+@test "peaks are a start, and centroids label points" {
+    peaks-synth -n 900 --clusters 3 -o points.csv
+    meanshift -b 30 points.csv > peaks.rec
+    tbon-kmeans --start peaks.rec points.csv > centroids.rec
+    equal "$(peaks-label centroids.rec points.csv | tbon-reduce -g peak count --to csv)" \
+        peak,count 0,300 1,300 2,300
+}
+
+@test "stopping early draws a warning" {
+    overlapping 500
+    fails 0 'still moving after 2 iterations' tbon-kmeans --start start.csv --iterations 2 points.csv
+    equal "$(tbon-kmeans --start start.csv points.csv 2>&1 > /dev/null)" ''
+}
+
+@test "bad input is an error that says what is wrong" {
+    printf '%s\n' x 1 1 2 > in.csv
+    fails 1 'there are only 2' tbon-kmeans -k 3 in.csv
+    fails 1 'there are no points' tbon-kmeans -k 3 < /dev/null
+    printf '%s\n' x 1 nan | fails 1 ':3: column x' tbon-kmeans -k 1
+    printf '%s\n' x 1 1e200 | fails 1 'over the limit' tbon-kmeans -k 1
+    fails 2 '-k is 2, but in.csv has 3' tbon-kmeans -k 2 --start in.csv in.csv
+    fails 2 'give -k or --start' tbon-kmeans in.csv
+    fails 2 -k tbon-kmeans -k 0 in.csv
+    tbon-kmeans -k 1 in.csv | fails 1 'do not merge' tbon-kmeans
+}
