@@ -126,6 +126,9 @@ static void option_take(struct job *job, int option)
     case OPTION_REGIONS:
         job->regions_path = optarg;
         break;
+    case OPTION_TO:
+        job->tables.format_name = optarg;
+        break;
     default:
         tables_option(&job->tables, option);
     }

@@ -7,23 +7,24 @@
 
 /* clang-format off */
 static const char help[] =
-    "usage: tbon-kmeans -k K|--start FILE [OPTION...] [FILE...]\n"
+    "usage: tbon-kmeans --clusters K|--start FILE [OPTION...] [FILE...]\n"
     "Divide points into K clusters by Lloyd's algorithm. The result is peak,size and the\n"
     "coordinates of each centroid, with the same bits alone and in any tree.\n\n"
-    "  -k K                the number of clusters\n"
+    "  --clusters K        the number of clusters\n"
     "  --start FILE        the first centroids (default: k-means++ on a sample)\n"
     "  --seed N            for another start (default 0)\n"
     "  --iterations N      stop after so many (default 300); 0 shows the start\n"
     COLUMNS_HELP WEIGHT_HELP INPUT_HELP OUTPUT_HELP
     "  -j N                threads\n\n"
-    "Without -k or --start it is the reducer of a tree, and as text shows just the final centroids.\n\n"
+    "Without --clusters or --start it is the reducer of a tree, and as text shows just the\n"
+    "final centroids.\n\n"
     "examples:\n"
-    "  tbon-kmeans -k 16 points.csv\n"
-    "  tbon-spawn -w 'n[1-64]' --loop -r tbon-kmeans -- tbon-kmeans -k 16 points.csv |\n"
+    "  tbon-kmeans --clusters 16 points.csv\n"
+    "  tbon-spawn -w 'n[1-64]' --loop -r tbon-kmeans -- tbon-kmeans --clusters 16 points.csv |\n"
     "      tbon-kmeans -o centroids.csv\n";
 /* clang-format on */
 
-enum { OPTION_START = OPTION_OWN, OPTION_SEED, OPTION_ITERATIONS };
+enum { OPTION_CLUSTERS = OPTION_OWN, OPTION_START, OPTION_SEED, OPTION_ITERATIONS };
 
 struct job {
     struct tables tables;
@@ -38,7 +39,7 @@ struct job {
 static void options_read(struct job *job, int argc, char **argv)
 {
     static const struct option options[] = {
-        {"clusters", required_argument, NULL, 'k'},
+        {"clusters", required_argument, NULL, OPTION_CLUSTERS},
         {"start", required_argument, NULL, OPTION_START},
         {"seed", required_argument, NULL, OPTION_SEED},
         {"iterations", required_argument, NULL, OPTION_ITERATIONS},
@@ -48,10 +49,10 @@ static void options_read(struct job *job, int argc, char **argv)
         OUTPUT_OPTIONS,
         {0}};
     struct kmeans_settings *settings = &job->kmeans.settings;
-    const char *letters = "k:" COLUMNS_LETTERS INPUT_LETTERS OUTPUT_LETTERS;
+    const char *letters = COLUMNS_LETTERS INPUT_LETTERS OUTPUT_LETTERS;
     for (int option; (option = cli_option(argc, argv, letters, options)) != -1;) {
-        if (option == 'k')
-            settings->clusters = (size_t)cli_integer("-k", optarg, 1, KMEANS_CLUSTERS_MOST);
+        if (option == OPTION_CLUSTERS)
+            settings->clusters = (size_t)cli_integer("--clusters", optarg, 1, KMEANS_CLUSTERS_MOST);
         else if (option == OPTION_START)
             job->start_path = optarg;
         else if (option == OPTION_SEED)
@@ -82,8 +83,8 @@ static void start_load(struct job *job)
         cli_fail("%s: there must be 1 to %d centroids, not %zu", job->start_path,
                  KMEANS_CLUSTERS_MOST, count);
     if (kmeans->settings.clusters && kmeans->settings.clusters != count)
-        cli_usage("-k is %zu, but %s has %zu centroids", kmeans->settings.clusters, job->start_path,
-                  count);
+        cli_usage("--clusters is %zu, but %s has %zu centroids", kmeans->settings.clusters,
+                  job->start_path, count);
     size_check(&kmeans->centres, &job->coordinates.space, "centroid");
     kmeans->settings.clusters = count;
 }

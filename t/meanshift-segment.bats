@@ -120,13 +120,15 @@ samples() {
 
 @test "the number of threads changes nothing" {
     flag 20 > noisy.ppm
-    cmp <(meanshift-segment -j 1 --to png noisy.ppm) <(meanshift-segment -j 5 --to png noisy.ppm)
+    meanshift-segment -j 1 -o one.png noisy.ppm
+    meanshift-segment -j 5 --to png noisy.ppm | cmp - one.png
 }
 
 @test "a cut or foreign file is an error, and the old output stays" {
     echo old > out.png
     for format in png jpg ppm; do
-        flag 20 | unchanged --to $format | head -c -20 > in
+        flag 20 | unchanged -o whole.$format
+        head -c -20 whole.$format > in
         fails 1 'meanshift-segment: in: ' meanshift-segment -o out.png in
     done
     fails 1 'not a PNG, JPEG or PNM' meanshift-segment -o out.png <<< GIF89a

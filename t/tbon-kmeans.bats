@@ -47,22 +47,22 @@ overlapping() {
 }
 
 @test "its own start finds every one of 40 clusters" {
-    peaks-synth -n 12000 --clusters 40 --sigma 3 | tbon-kmeans -k 40 -o out.csv
+    peaks-synth -n 12000 --clusters 40 --sigma 3 | tbon-kmeans --clusters 40 -o out.csv
     equal "$(tail -n +2 out.csv | cut -d, -f2 | uniq -c | xargs)" '40 300'
 }
 
 @test "the order of the rows and the number of threads change no bit, and the seed does" {
     overlapping 20000
-    tbon-kmeans -k 9 -j 1 -o one.csv points.csv
-    { head -n 1 points.csv && tail -n +2 points.csv | sort; } | tbon-kmeans -k 9 -j 3 -o other.csv
+    tbon-kmeans --clusters 9 -j 1 -o one.csv points.csv
+    { head -n 1 points.csv && tail -n +2 points.csv | sort; } | tbon-kmeans --clusters 9 -j 3 -o other.csv
     cmp one.csv other.csv
-    run -1 cmp <(tbon-kmeans -k 9 --iterations 0 --to csv points.csv) \
-        <(tbon-kmeans -k 9 --iterations 0 --seed 1 --to csv points.csv)
+    run -1 cmp <(tbon-kmeans --clusters 9 --iterations 0 --to csv points.csv) \
+        <(tbon-kmeans --clusters 9 --iterations 0 --seed 1 --to csv points.csv)
 }
 
 @test "columns are chosen, weights count, and an offset costs nothing" {
     printf '%s\n' name,t,w a,1700000000,3 b,1700000001,1 c,1700000030,1 d,5,0 > in.csv
-    equal "$(tbon-kmeans -k 2 -c t --weight w --to csv in.csv)" \
+    equal "$(tbon-kmeans --clusters 2 -c t --weight w --to csv in.csv)" \
         peak,size,t 0,4,1700000000.25 1,1,1700000030
 }
 
@@ -88,12 +88,12 @@ overlapping() {
 
 @test "bad input is an error that says what is wrong" {
     printf '%s\n' x 1 1 2 > in.csv
-    fails 1 'there are only 2' tbon-kmeans -k 3 in.csv
-    fails 1 'there are no points' tbon-kmeans -k 3 < /dev/null
-    printf '%s\n' x 1 nan | fails 1 ':3: column x' tbon-kmeans -k 1
-    printf '%s\n' x 1 1e200 | fails 1 'over the limit' tbon-kmeans -k 1
-    fails 2 '-k is 2, but in.csv has 3' tbon-kmeans -k 2 --start in.csv in.csv
-    fails 2 'give -k or --start' tbon-kmeans in.csv
-    fails 2 -k tbon-kmeans -k 0 in.csv
-    tbon-kmeans -k 1 in.csv | fails 1 'do not merge' tbon-kmeans
+    fails 1 'there are only 2' tbon-kmeans --clusters 3 in.csv
+    fails 1 'there are no points' tbon-kmeans --clusters 3 < /dev/null
+    printf '%s\n' x 1 nan | fails 1 ':3: column x' tbon-kmeans --clusters 1
+    printf '%s\n' x 1 1e200 | fails 1 'over the limit' tbon-kmeans --clusters 1
+    fails 2 '--clusters is 2, but in.csv has 3' tbon-kmeans --clusters 2 --start in.csv in.csv
+    fails 2 'give --clusters or --start' tbon-kmeans in.csv
+    fails 2 --clusters tbon-kmeans --clusters 0 in.csv
+    tbon-kmeans --clusters 1 in.csv | fails 1 'do not merge' tbon-kmeans
 }

@@ -42,7 +42,7 @@ tick() { query "string(//text[@text-anchor='middle'][.='$1']/@x)"; }
     shows 'Seen along two of 5 coordinates.'
     meanshift -b 40 -c 1 points.csv | plot
     shows 'density, as a share of the highest'
-    tbon-kmeans -k 3 points.csv | plot
+    tbon-kmeans --clusters 3 points.csv | plot
     shows '3 peaks' 'peak (area: size)'
 }
 

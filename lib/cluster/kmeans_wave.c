@@ -14,8 +14,8 @@ static const struct table state_table = {"round", COUNT_OF(state_fields), state_
 
 static void maker_put(const struct kmeans_settings *settings, struct buffer *out)
 {
-    buffer_printf(out, "%s -k %zu --iterations %zu --seed %llu%s", MAKER, settings->clusters,
-                  settings->iterations, (unsigned long long)settings->seed,
+    buffer_printf(out, "%s --clusters %zu --iterations %zu --seed %llu%s", MAKER,
+                  settings->clusters, settings->iterations, (unsigned long long)settings->seed,
                   settings->start_given ? " --start" : "");
 }
 
@@ -35,15 +35,15 @@ static bool maker_is(const char *maker, const struct kmeans_settings *settings, 
 static int settings_join(struct kmeans_wave *wave, const struct head *head, struct error *error)
 {
     struct kmeans_settings offered = {
-        maker_number(head->maker, " -k "), maker_number(head->maker, " --iterations "),
+        maker_number(head->maker, " --clusters "), maker_number(head->maker, " --iterations "),
         maker_number(head->maker, " --seed "), strstr(head->maker, " --start") != NULL};
     struct buffer text = {0};
     int result = 0;
     if (!maker_is(head->maker, &offered, &text) || offered.clusters < 1 ||
         offered.clusters > KMEANS_CLUSTERS_MOST)
-        result =
-            error_usage(error, "to cluster points, give -k or --start; without them, the input "
-                               "must be what tbon-kmeans writes under tbon-spawn --loop");
+        result = error_usage(
+            error, "to cluster points, give --clusters or --start; without them, the input "
+                   "must be what tbon-kmeans writes under tbon-spawn --loop");
     else if (wave->settings.clusters && !maker_is(head->maker, &wave->settings, &text))
         result = error_set(error, "the leaves disagree: '%s' and '%s'", text.data, head->maker);
     else

@@ -78,6 +78,8 @@ bool plot_is_measure(const struct plot *plot, const struct sheet_column *column)
 bool plot_is_clock(const struct sheet *sheet, const struct sheet_column *column)
 {
     static const char *const names[] = {"t", "ts", "epoch", "when", NULL};
+    if (column->times)
+        return true;
     for (size_t row = 0; row < sheet->row_count; row++)
         if (column->numbers[row] < 1e8 || column->numbers[row] > 1e10)
             return false;

@@ -70,7 +70,7 @@ struct axis plot_y_axis(const struct plot *plot, const char *title);
 
 /* Whether a column has numbers to draw: not text, not chosen already, not a wave's or a row's. */
 bool plot_is_measure(const struct plot *plot, const struct sheet_column *column);
-/* Whether its name and its values both suggest seconds since 1970. */
+/* Whether it was written as times, or its name and values both suggest seconds since 1970. */
 bool plot_is_clock(const struct sheet *sheet, const struct sheet_column *column);
 /* Unless the user chose, takes up to `most` such columns as y, and notes those left over. */
 void plot_take_measures(struct plot *plot, size_t most);

@@ -167,6 +167,7 @@ int points_draw(struct plot *plot, struct error *error)
     }
     titles_put(&scatter);
     scatter.x = plot_x_axis(plot, plot->x.columns[0]->name);
+    scatter.x.clock = plot_is_clock(plot->sheet, plot->x.columns[0]);
     scatter.y = plot->y.count ? plot_y_axis(plot, plot->y.columns[0]->name)
                               : (struct axis){.bare = true, .seen = true, .low = -0.5, .high = 1.5};
     for (size_t row = 0; row < plot->sheet->row_count; row++) {

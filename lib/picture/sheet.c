@@ -82,10 +82,31 @@ void sheet_fill(struct sheet *sheet, struct sheet_column *column, size_t first, 
         column->numbers[row] = number;
 }
 
+/* Makes a column's words into seconds, if they are all times. */
+static void times_convert(const struct sheet *sheet, struct sheet_column *column)
+{
+    for (int storing = 0; storing <= 1; storing++)
+        for (size_t row = 0; row < sheet->row_count; row++) {
+            struct number number;
+            if (!column->words[row])
+                continue;
+            if (number_parse_time(span_of(sheet->words[column->words[row] - 1]), &number) <
+                NUMBER_INT)
+                return;
+            if (storing)
+                column->numbers[row] = number.real;
+        }
+    column->times = column->words;
+    column->words = NULL;
+}
+
 void sheet_close(struct sheet *sheet)
 {
-    for (size_t i = 0; i < sheet->column_count; i++)
+    for (size_t i = 0; i < sheet->column_count; i++) {
         column_extend(sheet->columns[i], sheet->row_count);
+        if (sheet->columns[i]->words)
+            times_convert(sheet, sheet->columns[i]);
+    }
 }
 
 void sheet_free(struct sheet *sheet)
@@ -94,6 +115,7 @@ void sheet_free(struct sheet *sheet)
         free(sheet->columns[i]->name);
         free(sheet->columns[i]->numbers);
         free(sheet->columns[i]->words);
+        free(sheet->columns[i]->times);
         free(sheet->columns[i]);
     }
     for (size_t i = 0; i < sheet->word_numbers.count; i++)
@@ -191,7 +213,8 @@ int sheet_choose(const struct sheet *sheet, const char *list, bool numeric, stru
 static const char *cell_word(const struct sheet *sheet, const struct sheet_column *column,
                              size_t row)
 {
-    return column->words && column->words[row] ? sheet->words[column->words[row] - 1] : NULL;
+    const uint32_t *words = column->times ? column->times : column->words;
+    return words && words[row] ? sheet->words[words[row] - 1] : NULL;
 }
 
 bool sheet_is_missing(const struct sheet_column *column, size_t row)

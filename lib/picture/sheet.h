@@ -9,6 +9,7 @@ struct sheet_column {
     char *name;
     double *numbers; /* NAN where a row has no number */
     uint32_t *words; /* NULL if no row has text; else the text's number in the sheet, or 0 */
+    uint32_t *times; /* in the place of words that were all ISO 8601 times, and are now numbers */
     size_t filled, capacity;
 };
 
