@@ -11,6 +11,7 @@
 
 #include "base/io.h"
 #include "base/threads.h"
+#include "cli/progress.h"
 
 enum { OPTION_HELP = 256, OPTION_VERSION, OPTIONS_MOST = 96 };
 
@@ -52,6 +53,7 @@ int cli_finish(enum status status)
 __attribute__((format(printf, 1, 0))) static void message_write(const char *format,
                                                                 va_list arguments)
 {
+    progress_clear();
     char line[4096];
     size_t used = (size_t)snprintf(line, sizeof line, "%s: ", program_name);
     vsnprintf(line + used, sizeof line - used, format, arguments);

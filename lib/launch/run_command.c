@@ -1,0 +1,116 @@
+/* How a stream's commands are run: their environment, their directory, and by which shell. */
+#include <limits.h>
+#include <unistd.h>
+
+#include "launch/copy.h"
+#include "launch/run.h"
+#include "launch/shell.h"
+
+/* Strings, each ended by a NUL, as a new array of pointers that is ended by NULL. */
+static char **strings_index(const struct buffer *strings)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < strings->length; i++)
+        count += strings->data[i] == '\0';
+    char **index = memory_new(count + 1, sizeof *index), *at = strings->data;
+    for (size_t i = 0; i < count; at += strlen(at) + 1)
+        index[i++] = at;
+    return index;
+}
+
+static bool path_has(const char *path, const char *directory)
+{
+    size_t length = strlen(directory);
+    for (const char *at = path; at; at = strchr(at, ':'), at += at != NULL)
+        if (strncmp(at, directory, length) == 0 && (at[length] == ':' || at[length] == '\0'))
+            return true;
+    return false;
+}
+
+static void path_put(const struct site *site, struct buffer *out)
+{
+    const char *path = getenv("PATH");
+    if (!path)
+        path = "/usr/bin:/bin";
+    buffer_put_text(out, "PATH=");
+    if (site->files)
+        buffer_printf(out, "%s:", site->files);
+    if (!path_has(path, copy_directory()))
+        buffer_printf(out, "%s:", copy_directory());
+    buffer_printf(out, "%s%c", path, 0);
+    if (site->files)
+        buffer_printf(out, "TBON_FILES=%s%c", site->files, 0);
+}
+
+void run_variables(const struct run *run, const char *host, const struct branch *leaf,
+                   struct buffer *out)
+{
+    const struct stream *stream = run->stream;
+    buffer_printf(out, "TBON_HOST=%s%cTBON_SIZE=%u%c", host, 0, stream->job.size, 0);
+    if (leaf)
+        buffer_printf(out, "TBON_RANK=%u%c", job_rank(&stream->job, leaf->first_rank), 0);
+    if (stream->job.flags & JOB_CLOCKS)
+        buffer_printf(out, "TBON_CLOCK_OFFSET=%.6f%cTBON_CLOCK_ERROR=%.6f%c", stream->clock_offset,
+                      0, stream->clock_error + 1e-6, 0);
+}
+
+/* What an enclosing tree set must not pass for this one's. */
+static void inherited_put(struct buffer *out)
+{
+    static const char *const ours[] = {"PATH=",      "TBON_HOST=",         "TBON_SIZE=",
+                                       "TBON_RANK=", "TBON_CLOCK_OFFSET=", "TBON_CLOCK_ERROR=",
+                                       "TBON_LOOP=", "TBON_FILES="};
+    for (char **variable = environ; *variable; variable++) {
+        bool kept = true;
+        for (size_t i = 0; i < COUNT_OF(ours); i++)
+            kept &= strncmp(*variable, ours[i], strlen(ours[i])) != 0;
+        if (kept)
+            buffer_put(out, *variable, strlen(*variable) + 1);
+    }
+}
+
+/* One of our own programs with plain arguments needs no shell, which would double its start-up. */
+static void words_put(const struct site *site, const char *command, struct buffer *out)
+{
+    size_t name_length = strcspn(command, " ");
+    buffer_printf(out, "%s/%.*s", copy_directory(), (int)name_length, command);
+    char resolved[PATH_MAX];
+    if (!site->files && shell_is_plain(command) && !memchr(command, '/', name_length) &&
+        realpath(buffer_string(out), resolved) && strcmp(resolved, copy_path()) == 0) {
+        for (const char *at = command + name_length; *(at += strspn(at, " "));) {
+            size_t length = strcspn(at, " ");
+            buffer_put_u8(out, '\0');
+            buffer_put(out, at, length);
+            at += length;
+        }
+    } else {
+        out->length = 0;
+        buffer_printf(out, "/bin/sh%c-c%c%s", 0, 0, command);
+    }
+    buffer_put_u8(out, '\0');
+}
+
+int run_task_start(struct run *run, struct task *task, const char *command,
+                   const struct branch *leaf, bool with_stdin, struct error *error)
+{
+    const struct job *job = &run->stream->job;
+    struct buffer variables = {0}, words = {0};
+    inherited_put(&variables);
+    path_put(run->site, &variables);
+    run_variables(run, task->errors.name, leaf, &variables);
+    if (command == job->command && (job->flags & JOB_LOOP))
+        buffer_printf(&variables, "TBON_LOOP=1%c", 0);
+    words_put(run->site, command, &words);
+    char **word_index = strings_index(&words), **variable_index = strings_index(&variables);
+    bool moves = run->site->kind == SITE_LOCAL && *job->directory;
+    int status =
+        task_start(task,
+                   &(struct process_setup){word_index, variable_index,
+                                           moves ? job->directory : NULL, with_stdin, true},
+                   error);
+    free(word_index);
+    free(variable_index);
+    buffer_free(&words);
+    buffer_free(&variables);
+    return status;
+}
