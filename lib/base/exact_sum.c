@@ -220,19 +220,39 @@ double exact_sum_value(const struct exact_sum *sum)
     return exact_sum_mean(sum, 1);
 }
 
-double exact_sum_variance(const struct exact_sum *sum, const struct exact_sum *squares,
-                          uint64_t count)
+/* The variance times count * (count - 1). */
+static void spread_of(const struct exact_sum *sum, const struct exact_sum *squares, uint64_t count,
+                      struct bignum *spread)
 {
-    if (sum->infinities || squares->infinities)
-        return NAN;
     struct bignum a, b, scaled_squares, squared_sum;
     sum_to_bignum(squares, &a);
     bignum_set(&b, count);
     bignum_multiply(&scaled_squares, &a, &b);
     sum_to_bignum(sum, &a);
     bignum_multiply(&squared_sum, &a, &a);
-    bignum_excess(&a, &scaled_squares, &squared_sum);
-    return bignum_quotient(&a, count, count - 1);
+    bignum_excess(spread, &scaled_squares, &squared_sum);
+}
+
+double exact_sum_variance(const struct exact_sum *sum, const struct exact_sum *squares,
+                          uint64_t count)
+{
+    if (sum->infinities || squares->infinities)
+        return NAN;
+    struct bignum spread;
+    spread_of(sum, squares, count, &spread);
+    return bignum_quotient(&spread, count, count - 1);
+}
+
+double exact_sum_deviation(const struct exact_sum *sum, const struct exact_sum *squares,
+                           uint64_t count)
+{
+    if (sum->infinities || squares->infinities)
+        return NAN;
+    struct bignum spread;
+    spread_of(sum, squares, count, &spread);
+    int scale = spread.low + spread.count;
+    spread.low -= scale;
+    return ldexp(sqrt(bignum_quotient(&spread, count, count - 1)), 16 * scale);
 }
 
 bool exact_sum_integer(const struct exact_sum *sum, int64_t *value)

@@ -42,6 +42,9 @@ double exact_sum_mean(const struct exact_sum *sum, uint64_t count);
 /* The sample variance of 2 or more terms, from their sum and the sum of their squares. */
 double exact_sum_variance(const struct exact_sum *sum, const struct exact_sum *squares,
                           uint64_t count);
+/* The square root of that rounded variance, even where a double could not hold the variance. */
+double exact_sum_deviation(const struct exact_sum *sum, const struct exact_sum *squares,
+                           uint64_t count);
 /* False unless the sum is a whole number that fits. */
 bool exact_sum_integer(const struct exact_sum *sum, int64_t *value);
 

@@ -5,10 +5,10 @@
 
 #include "reduce/key.h"
 
-static void count_add_rows(const struct feed *feed)
+static void count_add_rows(const struct addends *addends)
 {
-    for (size_t i = 0, count = feed->count, offset = feed->offset; i < count; i++)
-        ++*(uint64_t *)(feed->groups[i] + offset);
+    for (size_t i = 0, count = addends->count, offset = addends->offset; i < count; i++)
+        ++*(uint64_t *)(addends->groups[i] + offset);
 }
 
 static void count_add_text(void *cell, struct span text)
@@ -38,9 +38,9 @@ const struct aggregate value_count_aggregate = {.size = sizeof(uint64_t),
                                                 .encode = count_encode,
                                                 .merge = count_merge};
 
-static void total_add(const struct feed *feed)
+static void total_add(const struct addends *addends)
 {
-    const struct feed in = *feed;
+    const struct addends in = *addends;
     for (size_t i = 0; i < in.count; i++) {
         struct total *total = (struct total *)(in.groups[i] + in.offset);
         total->tally += TOTAL_ONE;
@@ -53,14 +53,14 @@ static void total_add(const struct feed *feed)
     }
 }
 
-static void squares_add(const struct feed *feed)
+static void squares_add(const struct addends *addends)
 {
-    for (size_t i = 0; i < feed->count; i++) {
-        struct exact_sum *sum = (struct exact_sum *)(feed->groups[i] + feed->offset);
-        if (feed->integers)
-            exact_sum_add_scaled(sum, (int128)feed->integers[i] * feed->integers[i], 0);
+    for (size_t i = 0; i < addends->count; i++) {
+        struct exact_sum *sum = (struct exact_sum *)(addends->groups[i] + addends->offset);
+        if (addends->integers)
+            exact_sum_add_scaled(sum, (int128)addends->integers[i] * addends->integers[i], 0);
         else
-            exact_sum_add_product(sum, feed->reals[i], feed->reals[i]);
+            exact_sum_add_product(sum, addends->reals[i], addends->reals[i]);
     }
 }
 
@@ -143,12 +143,12 @@ static inline void extremes_include(struct extremes *extremes, struct extremes o
     extremes->most = MAX(extremes->most, other.most);
 }
 
-static void extremes_add(const struct feed *feed)
+static void extremes_add(const struct addends *addends)
 {
-    enum extremes_kind kind = feed->integers ? EXTREMES_INT : EXTREMES_FLOAT;
-    for (size_t i = 0; i < feed->count; i++) {
-        int64_t value = feed->integers ? feed->integers[i] : ordinal_of(feed->reals[i]);
-        extremes_include((struct extremes *)(feed->groups[i] + feed->offset),
+    enum extremes_kind kind = addends->integers ? EXTREMES_INT : EXTREMES_FLOAT;
+    for (size_t i = 0; i < addends->count; i++) {
+        int64_t value = addends->integers ? addends->integers[i] : ordinal_of(addends->reals[i]);
+        extremes_include((struct extremes *)(addends->groups[i] + addends->offset),
                          (struct extremes){kind, value, value});
     }
 }

@@ -6,7 +6,7 @@
 #include "table/batch.h"
 
 /* Values to add: the one at i goes to the cell at groups[i] + offset. */
-struct feed {
+struct addends {
     char *const *groups;
     size_t offset, count;
     const int64_t *integers; /* NULL if the values are floats */
@@ -16,7 +16,7 @@ struct feed {
 /* Those that an aggregate has no use for are NULL. */
 struct aggregate {
     size_t size;
-    void (*add_numbers)(const struct feed *feed);
+    void (*add_numbers)(const struct addends *addends);
     void (*add_text)(void *cell, struct span text);
     int (*add_array)(void *cell, const struct column *column, size_t row, struct error *error);
 

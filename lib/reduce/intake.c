@@ -78,17 +78,17 @@ static void slice_find_groups(struct slice *slice)
 
 static void account_feed(const struct account *account, const struct numbers *numbers)
 {
-    struct feed feed = {numbers->cells, account->offset, numbers->count,
-                        numbers->is_float ? NULL : numbers->integers, numbers->reals};
+    struct addends addends = {numbers->cells, account->offset, numbers->count,
+                              numbers->is_float ? NULL : numbers->integers, numbers->reals};
     double shared[SLICE_ROWS];
     if (account->portion != PORTION_WHOLE) {
         for (size_t i = 0; i < numbers->count; i++)
             shared[i] = numbers->shares[i] *
                         (numbers->is_float ? numbers->reals[i] : (double)numbers->integers[i]);
-        feed.integers = NULL;
-        feed.reals = account->portion == PORTION_SHARED ? shared : numbers->shares;
+        addends.integers = NULL;
+        addends.reals = account->portion == PORTION_SHARED ? shared : numbers->shares;
     }
-    account->aggregate->add_numbers(&feed);
+    account->aggregate->add_numbers(&addends);
 }
 
 static int numbers_gather(const struct slice *slice, const struct operand *operand,
@@ -143,12 +143,12 @@ static bool is_ready(const struct slice *slice, const struct operand *operand)
 static void account_feed_ready(const struct account *account, const struct slice *slice,
                                const struct column *column)
 {
-    struct feed feed = {slice->cells, account->offset, slice->count, NULL, NULL};
+    struct addends addends = {slice->cells, account->offset, slice->count, NULL, NULL};
     if (column->type == COLUMN_INT)
-        feed.integers = (const int64_t *)column->values + slice->rows[0];
+        addends.integers = (const int64_t *)column->values + slice->rows[0];
     else
-        feed.reals = (const double *)column->values + slice->rows[0];
-    account->aggregate->add_numbers(&feed);
+        addends.reals = (const double *)column->values + slice->rows[0];
+    account->aggregate->add_numbers(&addends);
 }
 
 static bool text_is_missing(struct span text)
@@ -213,8 +213,8 @@ static int slice_flush(struct slice *slice, struct error *error)
     slice_find_groups(slice);
     for (size_t i = 0; i < ledger->account_count; i++)
         if (ledger->accounts[i].input == NO_INPUT)
-            ledger->accounts[i].aggregate->add_numbers(
-                &(struct feed){slice->cells, ledger->accounts[i].offset, slice->count, NULL, NULL});
+            ledger->accounts[i].aggregate->add_numbers(&(struct addends){
+                slice->cells, ledger->accounts[i].offset, slice->count, NULL, NULL});
     for (size_t input = 0; input < ledger->plan->input_count; input++)
         if (slice_feed_input(slice, input, error) < 0)
             return -1;

@@ -32,7 +32,8 @@ static size_t account_open(struct ledger *ledger, const struct aggregate *aggreg
             return account->offset;
     }
     size_t offset = ledger->cell_size;
-    ledger->accounts[ledger->account_count++] = (struct account){aggregate, input, portion, offset};
+    ledger->accounts[ledger->account_count++] =
+        (struct account){aggregate, input, portion, offset, NO_COLUMN};
     ledger->cell_size += aggregate->size;
     return offset;
 }
@@ -59,6 +60,16 @@ static struct reading reading_open(struct ledger *ledger, const struct measure *
     return reading;
 }
 
+static void shown_note(struct ledger *ledger, size_t measure)
+{
+    const struct plan *plan = ledger->plan;
+    if (plan->key_count || plan->shape != OP_GROUPS || plan->measures[measure].op == OP_MEAN)
+        return;
+    for (size_t i = 0; i < ledger->account_count; i++)
+        if (ledger->accounts[i].offset == ledger->readings[measure].vector)
+            ledger->accounts[i].shown = measure;
+}
+
 void ledger_init(struct ledger *ledger, const struct plan *plan)
 {
     *ledger = (struct ledger){
@@ -67,8 +78,10 @@ void ledger_init(struct ledger *ledger, const struct plan *plan)
         .readings = memory_new(plan->measure_count, sizeof *ledger->readings),
         .refuses_arrays = memory_new(plan->input_count, sizeof *ledger->refuses_arrays),
     };
-    for (size_t i = 0; i < plan->measure_count; i++)
+    for (size_t i = 0; i < plan->measure_count; i++) {
         ledger->readings[i] = reading_open(ledger, &plan->measures[i]);
+        shown_note(ledger, i);
+    }
 }
 
 void ledger_free(struct ledger *ledger)
@@ -79,11 +92,47 @@ void ledger_free(struct ledger *ledger)
 }
 
 void ledger_encode(const struct ledger *ledger, const struct groups *groups, char *cells,
-                   struct buffer *out)
+                   bool follows_values, struct buffer *out)
 {
     buffer_put_span(out, groups_key(groups, cells));
-    for (size_t i = 0; i < ledger->account_count; i++)
-        ledger->accounts[i].aggregate->encode(cells + ledger->accounts[i].offset, out);
+    for (size_t i = 0; i < ledger->account_count; i++) {
+        const struct account *account = &ledger->accounts[i];
+        if (follows_values && account->shown != NO_COLUMN)
+            vector_encode_shown(cells + account->offset, out);
+        else
+            account->aggregate->encode(cells + account->offset, out);
+    }
+}
+
+void ledger_want_values(const struct ledger *ledger, struct offer *offer)
+{
+    const struct table *values = &offer->head->tables[0];
+    if (values->field_count != ledger->plan->measure_count)
+        return;
+    for (size_t i = 0; i < ledger->account_count; i++) {
+        size_t column = ledger->accounts[i].shown;
+        if (column != NO_COLUMN && column_type_is_array(values->fields[column].type)) {
+            offer->wants[column] = WANT_ANY;
+            offer->want_both = true;
+        }
+    }
+}
+
+int ledger_merge_values(const struct ledger *ledger, struct groups *groups,
+                        const struct batch *batch, struct error *error)
+{
+    char *cells = groups_get(groups, span_of(""));
+    for (size_t i = 0; i < ledger->account_count; i++) {
+        const struct account *account = &ledger->accounts[i];
+        if (account->shown == NO_COLUMN)
+            continue;
+        const struct column *column = &batch->columns[account->shown];
+        for (size_t row = 0; column_type_is_array(column->type) && row < batch->row_count; row++)
+            if (!column_is_missing(column, row) &&
+                account->aggregate->add_array(cells + account->offset, column, row, error) < 0)
+                return error_prefix(error, "column %s", ledger->plan->inputs[account->input].label);
+    }
+    return 0;
 }
 
 int ledger_merge(const struct ledger *ledger, struct groups *groups, struct cursor *entries,

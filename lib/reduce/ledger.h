@@ -7,6 +7,7 @@
 #include "reduce/plan.h"
 
 #define NO_CELL SIZE_MAX
+#define NO_COLUMN SIZE_MAX
 
 /* What a cell is fed of a sample that align shares out. */
 enum portion { PORTION_WHOLE, PORTION_SHARED, PORTION_WEIGHT };
@@ -16,6 +17,7 @@ struct account {
     size_t input;
     enum portion portion;
     size_t offset; /* among a group's cells */
+    size_t shown;  /* the column of the result that holds all its elements, or NO_COLUMN */
 };
 
 /* The offsets of the cells that a measure is made from, or NO_CELL. */
@@ -34,9 +36,17 @@ struct ledger {
 void ledger_init(struct ledger *ledger, const struct plan *plan);
 void ledger_free(struct ledger *ledger);
 
-/* Appends a group's entry: its key, and then its cells. Nothing is added to it after this. */
+/*
+ * Appends a group's entry: its key, and then its cells. Nothing is added to it after this. Without
+ * groups, an array that `follows_values` is not repeated, which halves what a wave of arrays costs.
+ */
 void ledger_encode(const struct ledger *ledger, const struct groups *groups, char *cells,
-                   struct buffer *out);
+                   bool follows_values, struct buffer *out);
+/* Asks for the finished values that the entries of this input leave out. */
+void ledger_want_values(const struct ledger *ledger, struct offer *offer);
+/* Merges those values. */
+int ledger_merge_values(const struct ledger *ledger, struct groups *groups,
+                        const struct batch *batch, struct error *error);
 /* Merges the next entry into its group. */
 int ledger_merge(const struct ledger *ledger, struct groups *groups, struct cursor *entries,
                  struct error *error);

@@ -1,8 +1,6 @@
 /* Finishing measures: their types, and their values. */
 #include "reduce/measure.h"
 
-#include <math.h>
-
 #include "reduce/distinct.h"
 #include "reduce/quantiles.h"
 #include "reduce/vector.h"
@@ -99,10 +97,10 @@ static bool total_finish(enum op op, const struct total *total, const void *seco
         *value = exact_sum_value(&total->sum) / exact_sum_value(second);
     else if (op == OP_MEAN)
         *value = exact_sum_mean(&total->sum, count);
-    else
+    else if (op == OP_VAR)
         *value = exact_sum_variance(&total->sum, second, count);
-    if (op == OP_SD)
-        *value = sqrt(*value);
+    else
+        *value = exact_sum_deviation(&total->sum, second, count);
     return true;
 }
 

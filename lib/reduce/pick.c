@@ -235,10 +235,10 @@ static int pick_rows(void *self, unsigned worker, const struct batch *batch, str
     return 0;
 }
 
-static int pick_offer_state(void *self, const struct table *values, struct error *error)
+static int pick_offer_state(void *self, struct offer *offer, struct error *error)
 {
     (void)error;
-    plan_spell_keys(((struct pick *)self)->plan, values);
+    plan_spell_keys(((struct pick *)self)->plan, &offer->head->tables[0]);
     return 0;
 }
 

@@ -53,7 +53,7 @@ static size_t input_use(struct plan *plan, struct span name, bool as_text)
         struct buffer label = {0};
         buffer_printf(&label, "%s%s", is_column_number(copy) ? "c" : "", copy);
         plan->inputs = memory_resize(plan->inputs, ++plan->input_count, sizeof *plan->inputs);
-        plan->inputs[i] = (struct input){.name = copy, .label = buffer_string(&label)};
+        plan->inputs[i] = (struct plan_input){.name = copy, .label = buffer_string(&label)};
     }
     plan->inputs[i].as_text |= as_text;
     plan->inputs[i].as_number |= !as_text;
@@ -62,7 +62,7 @@ static size_t input_use(struct plan *plan, struct span name, bool as_text)
 
 void plan_spell(struct plan *plan, size_t index, const char *spelling)
 {
-    struct input *input = &plan->inputs[index];
+    struct plan_input *input = &plan->inputs[index];
     int order = strcmp(spelling, input->label);
     if (order == 0 || (input->is_spelled && order > 0))
         return;

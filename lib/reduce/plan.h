@@ -32,7 +32,7 @@ enum op {
 };
 
 /* A column that the plan reads. */
-struct input {
+struct plan_input {
     char *name;  /* or number, as it was typed */
     char *label; /* what results call it: as an input spells it, once one has */
     bool is_spelled;
@@ -48,7 +48,7 @@ struct measure {
 
 struct plan {
     char *maker; /* the same for plans whose state merges */
-    struct input *inputs;
+    struct plan_input *inputs;
     size_t *keys; /* the inputs of -g */
     struct measure *measures;
     struct condition *conditions;

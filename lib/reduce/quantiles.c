@@ -52,12 +52,12 @@ static inline void quantiles_count(struct quantiles *quantiles, int64_t ordinal,
         quantiles_coarsen(quantiles);
 }
 
-static void quantiles_add(const struct feed *feed)
+static void quantiles_add(const struct addends *addends)
 {
-    for (size_t i = 0; i < feed->count; i++) {
-        struct quantiles *quantiles = (struct quantiles *)(feed->groups[i] + feed->offset);
-        double value = feed->integers ? (double)feed->integers[i] : feed->reals[i];
-        if (!feed->integers && !quantiles->has_fraction)
+    for (size_t i = 0; i < addends->count; i++) {
+        struct quantiles *quantiles = (struct quantiles *)(addends->groups[i] + addends->offset);
+        double value = addends->integers ? (double)addends->integers[i] : addends->reals[i];
+        if (!addends->integers && !quantiles->has_fraction)
             quantiles->has_fraction = value != floor(value);
         int64_t ordinal = ordinal_of(value);
         range_include(quantiles, ordinal, ordinal);

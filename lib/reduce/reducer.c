@@ -10,6 +10,8 @@ struct reducer {
     const struct reduction *reduction;
     void *state;
     const char **names;
+    const char *file; /* of the last offer, */
+    bool reads_state; /* and whether that was of this plan's state */
     struct reducer_output output;
     struct result result;
 };
@@ -35,7 +37,9 @@ static int reducer_offer(void *context, struct offer *offer, struct error *error
     struct reducer *reducer = context;
     const struct reduction *reduction = reducer->reduction;
     const struct head *head = offer->head;
-    if (offer->is_text || strcmp(head->maker, reducer->plan->maker) != 0)
+    reducer->file = offer->origin->file;
+    reducer->reads_state = !offer->is_text && strcmp(head->maker, reducer->plan->maker) == 0;
+    if (!reducer->reads_state)
         return reduction->offer(reducer->state, offer, error);
     offer->want_state = true;
     if (!has_known_state(head)) {
@@ -43,7 +47,7 @@ static int reducer_offer(void *context, struct offer *offer, struct error *error
                        head->maker);
         return fail_in(offer->origin, error);
     }
-    if (reduction->offer_state && reduction->offer_state(reducer->state, head->tables, error) < 0)
+    if (reduction->offer_state && reduction->offer_state(reducer->state, offer, error) < 0)
         return fail_in(offer->origin, error);
     return 0;
 }
@@ -52,12 +56,17 @@ static int reducer_rows(void *context, unsigned worker, const struct batch *batc
                         struct error *error)
 {
     struct reducer *reducer = context;
+    const struct reduction *reduction = reducer->reduction;
+    if (!reducer->reads_state)
+        return reduction->rows(reducer->state, worker, batch, error);
     if (batch->table == 0)
-        return reducer->reduction->rows(reducer->state, worker, batch, error);
+        return reduction->merge_values(reducer->state, batch, error) < 0
+                   ? fail_in(batch->origin, error)
+                   : 0;
     for (size_t row = 0; row < batch->row_count; row++) {
         struct cursor entries = cursor_of(column_text(&batch->columns[0], row));
         while (entries.left)
-            if (reducer->reduction->merge(reducer->state, &entries, batch->origin, error) < 0)
+            if (reduction->merge(reducer->state, &entries, batch->origin, error) < 0)
                 return fail_in(batch->origin, error);
         if (entries.failed) {
             error_describe(error, false, "the state of '%s' is malformed", reducer->plan->maker);
@@ -65,6 +74,13 @@ static int reducer_rows(void *context, unsigned worker, const struct batch *batc
         }
     }
     return 0;
+}
+
+/* A sum that overflows in one part may fit in the whole. */
+static int reducer_fault(void *context, const char *reason, struct error *error)
+{
+    const struct reducer *reducer = context;
+    return reducer->reads_state ? 0 : error_set(error, "%s: %s", reducer->file, reason);
 }
 
 static int reducer_bytes(void *context, const struct origin *origin, struct span bytes,
@@ -115,12 +131,14 @@ struct reducer *reducer_new(struct plan *plan, struct reducer_output output)
                      .rows = reducer_rows,
                      .bytes = reduction->bytes ? reducer_bytes : NULL,
                      .wave = reducer_wave,
+                     .fault = reducer_fault,
                      .any_order = reduction->any_order,
                      .names = names},
         .plan = plan,
         .reduction = reduction,
         .state = reduction->create(plan),
         .names = names,
+        .file = "input",
         .output = output,
         .result = {.writer = output.writer, .maker = plan->maker},
     };

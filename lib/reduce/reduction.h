@@ -15,8 +15,10 @@ struct reduction {
     int (*bytes)(void *self, const struct origin *origin, struct span bytes, struct error *error);
     bool any_order;
 
-    /* State of the same plan: first its table of finished values, for the names. May be NULL. */
-    int (*offer_state)(void *self, const struct table *values, struct error *error);
+    /* State of the same plan, whose table of finished values has the names. May be NULL. */
+    int (*offer_state)(void *self, struct offer *offer, struct error *error);
+    /* Takes those values too, if `offer_state` set want_both. */
+    int (*merge_values)(void *self, const struct batch *batch, struct error *error);
     /* Merges the next entry; a malformed one fails the cursor. */
     int (*merge)(void *self, struct cursor *entries, const struct origin *origin,
                  struct error *error);

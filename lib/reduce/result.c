@@ -106,8 +106,11 @@ static int rows_write(struct result *result, struct error *error)
     return status;
 }
 
+/* Entries follow the rows that they are of. */
 static int entries_write(struct result *result, struct error *error)
 {
+    if (result->pending_rows && rows_write(result, error) < 0)
+        return -1;
     if (result->entries.length > UINT32_MAX)
         return error_set(error, "the state of one row is over 4 GiB");
     uint32_t offsets[] = {0, (uint32_t)result->entries.length};
@@ -130,9 +133,9 @@ int result_end_entry(struct result *result, struct error *error)
 
 int result_end(struct result *result, struct error *error)
 {
-    if (result->pending_rows && rows_write(result, error) < 0)
-        return -1;
-    return result->entries.length ? entries_write(result, error) : 0;
+    if (result->entries.length)
+        return entries_write(result, error);
+    return result->pending_rows ? rows_write(result, error) : 0;
 }
 
 void result_free(struct result *result)

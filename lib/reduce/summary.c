@@ -135,10 +135,11 @@ static const char *name_after(const char *name, const char *prefix)
     return strncmp(name, prefix, length) == 0 ? name + length : name;
 }
 
-static int summary_offer_state(void *self, const struct table *values, struct error *error)
+static int summary_offer_state(void *self, struct offer *offer, struct error *error)
 {
     struct summary *summary = self;
     struct plan *plan = summary->plan;
+    const struct table *values = &offer->head->tables[0];
     size_t first = plan_key_parts(plan);
     if (summary->finds_measures && values->field_count > first) {
         size_t count = values->field_count - first;
@@ -150,6 +151,7 @@ static int summary_offer_state(void *self, const struct table *values, struct er
         if (status < 0)
             return -1;
     }
+    ledger_want_values(&summary->ledger, offer);
     plan_spell_keys(plan, values);
     if (plan->shape == OP_ALIGN && plan->key_count < values->field_count)
         plan_spell(plan, plan->shape_input, values->fields[plan->key_count].name);
@@ -187,11 +189,17 @@ static int summary_merge(void *self, struct cursor *entries, const struct origin
     return ledger_merge(&summary->ledger, &summary->groups, entries, error);
 }
 
+static int summary_merge_values(void *self, const struct batch *batch, struct error *error)
+{
+    struct summary *summary = self;
+    return ledger_merge_values(&summary->ledger, &summary->groups, batch, error);
+}
+
 static int worker_hand_in(struct summary *summary, struct groups *own, struct error *error)
 {
     for (size_t group = 0; group < own->count; group++) {
         summary->scratch.length = 0;
-        ledger_encode(&summary->ledger, own, groups_cells(own, group), &summary->scratch);
+        ledger_encode(&summary->ledger, own, groups_cells(own, group), false, &summary->scratch);
         struct cursor entry = cursor_of(buffer_span(&summary->scratch));
         if (ledger_merge(&summary->ledger, &summary->groups, &entry, error) < 0)
             return -1;
@@ -268,7 +276,7 @@ static int groups_write(struct summary *summary, bool is_finished, struct result
                 return -1;
         }
         if (keeps_state) {
-            ledger_encode(&summary->ledger, &summary->groups, cells, &result->entries);
+            ledger_encode(&summary->ledger, &summary->groups, cells, is_finished, &result->entries);
             if (result_end_entry(result, error) < 0)
                 return -1;
         }
@@ -307,5 +315,6 @@ const struct reduction summary_reduction = {.create = summary_create,
                                             .rows = summary_rows,
                                             .any_order = true,
                                             .offer_state = summary_offer_state,
+                                            .merge_values = summary_merge_values,
                                             .merge = summary_merge,
                                             .finish = summary_finish};

@@ -6,6 +6,8 @@
 enum fold { FOLD_SUM, FOLD_MIN, FOLD_MAX };
 /* The first three are also how state says what its elements are. */
 enum element { ELEMENT_INT64, ELEMENT_INT128, ELEMENT_DOUBLE, ELEMENT_FLOAT };
+/* Or that they came before it, as a finished value. */
+enum { ELEMENTS_SHOWN = ELEMENT_DOUBLE + 1 };
 
 static const size_t element_sizes[] = {sizeof(int64_t), sizeof(int128), sizeof(double),
                                        sizeof(float)};
@@ -131,13 +133,18 @@ static struct elements column_elements(const struct column *column, size_t row)
     return (struct elements){type, bytes, length, 1};
 }
 
-/* False if the state is of no array, or is malformed. */
-static bool elements_decode(struct cursor *cursor, struct elements *elements)
+/* False if the state has no elements to fold into the vector, or is malformed. */
+static bool elements_decode(struct cursor *cursor, struct vector *vector, struct elements *elements)
 {
     elements->count = cursor_bounded(cursor, INT64_MAX);
     if (elements->count == 0)
         return false;
-    elements->type = (enum element)cursor_bounded(cursor, ELEMENT_DOUBLE);
+    uint64_t type = cursor_bounded(cursor, vector ? ELEMENTS_SHOWN : ELEMENT_DOUBLE);
+    if (vector && type == ELEMENTS_SHOWN) {
+        vector->count += elements->count - 1;
+        return false;
+    }
+    elements->type = (enum element)type;
     elements->length = cursor_count(cursor);
     elements->bytes = cursor_take(cursor, elements->length * element_sizes[elements->type]).data;
     return !cursor->failed;
@@ -197,6 +204,14 @@ static void vector_encode(void *cell, struct buffer *out)
         vector_put(vector, out);
 }
 
+void vector_encode_shown(void *cell, struct buffer *out)
+{
+    const struct vector *vector = *(struct vector **)cell;
+    buffer_put_varint(out, vector ? vector->count : 0);
+    if (vector)
+        buffer_put_varint(out, ELEMENTS_SHOWN);
+}
+
 static void vector_release(void *cell)
 {
     struct vector *vector = *(struct vector **)cell;
@@ -216,7 +231,9 @@ static void vector_release(void *cell)
     static int name##_merge(void *cell, struct cursor *cursor, struct error *error)                \
     {                                                                                              \
         struct elements elements;                                                                  \
-        return elements_decode(cursor, &elements) ? vector_fold(cell, elements, fold, error) : 0;  \
+        if (!elements_decode(cursor, *(struct vector **)cell, &elements))                          \
+            return 0;                                                                              \
+        return vector_fold(cell, elements, fold, error);                                           \
     }                                                                                              \
     const struct aggregate name##_aggregate = {.size = sizeof(struct vector *),                    \
                                                .add_array = name##_add,                            \

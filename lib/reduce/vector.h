@@ -13,6 +13,9 @@ struct vector {
 
 extern const struct aggregate vector_sum_aggregate, vector_min_aggregate, vector_max_aggregate;
 
+/* Encodes a cell without its elements, which the reader must first add as one array. */
+void vector_encode_shown(void *cell, struct buffer *out);
+
 /* Whether every element of a vector of integers fits 64 bits. */
 bool vector_fits(const struct vector *vector);
 /* Appends the elements, as doubles or as integers that fit. */
