@@ -93,7 +93,7 @@ EOF
     equal "$(reduce --where '1 = MemTotal:' sum:2 /proc/meminfo)" sum_c2 \
         "$(awk '/^MemTotal:/ { print $2 }' /proc/meminfo)"
     equal "$(reduce --where '1 ~ ^cpu[0-9]' count /proc/stat)" count "$(grep -c '^cpu[0-9]' /proc/stat)"
-    equal "$(reduce --where 'face = lo:' count:bytes /proc/net/dev)" count_bytes 1
+    equal "$(reduce --where 'face = lo:' count:2 /proc/net/dev)" count_bytes 1
 }
 
 @test "text in a numeric column is an error with its file, line and column" {
@@ -241,7 +241,7 @@ EOF
     printf 'main;read 2\r\nmain;a b\n\n# note\nmain 1' | leaf 1 tbon-reduce fold > one
     printf 'main;read 3\n' | leaf 2 tbon-reduce fold > two
     equal "$(reduce fold two one)" path,count,self,host_count,hosts 'main,7,1,2,n[1-2]' \
-        'main;a b,1,1,1,n1' 'main;read,5,5,2,n[1-2]'
+        '"main;a b",1,1,1,n1' '"main;read",5,5,2,n[1-2]'
     equal "$(tbon-reduce fold --to folded one two)" 'main 1' 'main;a b 1' 'main;read 5'
     tbon-reduce fold -o stacks.dot one two
     contains "$(cat stacks.dot)" 'p2 [label="read\n5 on n[1-2]"];'
@@ -252,7 +252,8 @@ EOF
     printf '%s\n' 'a -> b -> c 2' 'c -> 1' > x
     printf '%s\n' 'a -> b 0.5' > y
     equal "$(tbon-reduce fold --to folded x y)" 'a -> b 2.5' 'b -> c 2' 'c -> 1 1'
-    contains "$(tbon-reduce fold --to dot x y)" 'v0 -> v1 [label="2.5 on x,y"];'
+    equal "$(tbon-reduce fold --to dot x y | sed -n '3,5s/^ *//p')" 'v0 [label="a"];' \
+        'v1 [label="b"];' 'v0 -> v1 [label="2.5 on x,y"];'
 }
 
 @test "hostile text stays text in dot" {
@@ -312,17 +313,23 @@ EOF
 @test "--sync timeout goes on without a late child, names it and exits 3" {
     mkfifo late
     part sum:x 1 > early
-    exec {late}<> late
-    exec {answers}< <(
-        exec {late}>&-
-        reduce --sync timeout:50 --every 1 sum:x early late 2> said || echo "exit $?"
-    )
+    run -3 --separate-stderr reduce --sync timeout:50 sum:x early late 9<> late
+    equal "$output" sum_x 1
+    # shellcheck disable=SC2154
+    contains "$stderr" '1 of 2 leaves missing: late'
+}
+
+@test "--sync timeout drops a late part, and counts that child's next one" {
+    mkfifo fast slow
+    exec {answers}< <(reduce --sync timeout:1000 --every 1 --no-header sum:1 fast slow || echo "$?")
+    exec {fast}> fast {slow}> slow
+    echo 1 >&"$fast"
     read -r -t 20 _ <&"$answers"
     read -r -t 20 first <&"$answers"
-    part sum:x 2 >&"$late"
-    exec {late}>&-
-    equal "$first $(cat <&"$answers")" '0,1,1 exit 3'
-    contains "$(cat said)" '1 of 2 leaves missing: late'
+    printf '%s\n' 10 20 >&"$slow"
+    echo 2 >&"$fast"
+    exec {fast}>&- {slow}>&-
+    equal "$first $(paste -sd ' ' <&"$answers")" '0,1,1 1,2,22 3'
 }
 
 @test "--sync none answers each part by itself" {
@@ -389,6 +396,6 @@ EOF
     fails 1 'classes takes up to 32 MiB' tbon-reduce classes < <(yes)
     fails 1 'fold takes lines of up to' tbon-reduce fold < <(yes | tr -d '\n')
     fails 1 'up to 2048 frames' tbon-reduce fold < <(seq -s ';' 2049)
-    fails 1 'is not 0 to 100000 intervals long' tbon-reduce align:1:1:2,count <<< '0 1e9'
+    fails 1 'is not 0 to 100000 intervals long' tbon-reduce align:t:1:d,count <<< $'t d\n0 1e9'
     fails 2 'there can be 1024 groups' tbon-reduce -g "$(seq -s , 1025)" count
 }

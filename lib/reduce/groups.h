@@ -30,7 +30,7 @@ static inline void *groups_cells(const struct groups *groups, size_t group)
 
 static inline size_t groups_number(const struct groups *groups, const void *cells)
 {
-    return (size_t)((const char *)cells - groups->records) / groups->stride;
+    return (size_t)((const char *)cells - STORED_KEY_SIZE - groups->records) / groups->stride;
 }
 
 static inline void groups_prefetch(const struct groups *groups, const void *cells)

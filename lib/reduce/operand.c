@@ -65,7 +65,7 @@ enum number_kind operand_number(const struct operand *operand, size_t row, struc
     struct buffer scratch = {0};
     struct span text = operand_text(operand, row, &scratch);
     const struct place *place = operand->batch->place;
-    batch_error(operand->batch, row, error, "column %s: '%.*s' %s", operand->name,
+    batch_error(operand->batch, row, error, "column %s: \"%.*s\" %s", operand->name,
                 (int)MIN(text.length, QUOTED_MOST), text.data,
                 text_number_fault(text, place ? place->marks : (struct decimal_marks){0}));
     buffer_free(&scratch);
