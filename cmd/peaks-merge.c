@@ -49,5 +49,6 @@ int main(int argc, char **argv)
     }
     if (needs_clusters && !job.result.clusters)
         cli_usage("--linkage and the options for a table of centres need --clusters");
+    job.tables.input.refuse_empty = !job.result.clusters;
     return peaks_job_run(&job, argv + optind, (size_t)(argc - optind));
 }

@@ -5,8 +5,7 @@
 
 enum { CHECKSUM_BYTES = 4, HEADER_PARITY = 0xa5, DEFLATE_BEST_RATIO = 1032, DEFLATE_LEAST = 128 };
 
-/* No text begins with its first byte, or with that byte after one bit of it has flipped. */
-static const char magic[FRAME_HEADER] = {'\x81', '\xfe', 't', 'b', 'o', 'n', '\n', '\0'};
+static const char magic[FRAME_HEADER] = FRAME_MAGIC;
 
 struct header {
     uint32_t length;

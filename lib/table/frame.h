@@ -44,6 +44,9 @@ struct frame {
     bool live; /* of FRAME_START */
 };
 
+/* No text begins with its first byte, or with that byte after one bit of it has flipped. */
+#define FRAME_MAGIC "\x81\xfetbon\n"
+
 enum frame_sniff { SNIFF_NEED_MORE, SNIFF_RECORDS, SNIFF_OTHER };
 
 /* Whether a stream that begins so is records, damaged ones included. */

@@ -3,7 +3,9 @@
 
 #include <inttypes.h>
 
+#include "table/frame.h"
 #include "table/text_bytes.h"
+#include "table/text_foreign.h"
 
 /* Short rows under a wide header have many more cells than bytes. */
 enum { COPIED_CELLS_MOST = 1 << 16 };
@@ -98,6 +100,12 @@ static bool cells_are_plain(struct text_cells *cells, const struct text_chunk *c
     return !chunk->has_quotes || quotes_are_plain(cells, text, count);
 }
 
+/* The magic's last byte may be in the next chunk. */
+static bool begins_records(const char *row)
+{
+    return memcmp(row, FRAME_MAGIC, strlen(FRAME_MAGIC)) == 0;
+}
+
 static bool split_in_place(struct text_cells *cells, const struct text_chunk *chunk,
                            const struct text_layout *layout)
 {
@@ -111,7 +119,8 @@ static bool split_in_place(struct text_cells *cells, const struct text_chunk *ch
     const char *end = text.data + text.length, *row = text.data;
     for (const uint32_t *bound = cells->bounds + width; row < end; bound += width) {
         if (text_noise_suspect(&layout->noise, row) &&
-            (mark_length(row) || text_noise_confirm(&layout->noise, row, end)))
+            (mark_length(row) || begins_records(row) ||
+             text_noise_confirm(&layout->noise, row, end)))
             return false;
         row = text.data + *bound;
         if (row[-1] != '\n')
@@ -187,6 +196,8 @@ static int row_copy(struct text_cells *cells, struct text_split *split,
 {
     const char *start = split->at;
     size_t count = plan->layout->column_count;
+    if (begins_records(start) && split->delimiter != TEXT_VERBATIM)
+        return text_records_refuse(error);
     bounds_reserve(cells, (cells->row_count + 1) * cells->width + 1);
     if (split->delimiter == TEXT_BLANKS)
         words_copy(cells, split, plan);

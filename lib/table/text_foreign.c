@@ -1,6 +1,8 @@
 /* Telling delimited text from what is often given in its place. */
 #include "table/text_foreign.h"
 
+#include "table/frame.h"
+
 #define SIGNATURE(bytes)                                                                           \
     {                                                                                              \
         bytes, sizeof(bytes) - 1                                                                   \
@@ -50,6 +52,11 @@ static const char *bytes_describe(struct span start)
     return NULL;
 }
 
+int text_records_refuse(struct error *error)
+{
+    return error_set(error, "records begin here, after text; does a login script print something?");
+}
+
 int text_foreign_refuse(struct span start, const char *file, bool has_delimiter,
                         struct error *error)
 {
@@ -58,6 +65,16 @@ int text_foreign_refuse(struct span start, const char *file, bool has_delimiter,
         struct span front = {start.data, MIN(start.length, formats[i].magic.length)};
         if (span_equal(front, formats[i].magic) && !(formats[i].is_text && has_delimiter))
             what = formats[i].what;
+    }
+    const char *records = what || !start.length
+                              ? NULL
+                              : memmem(start.data, start.length, FRAME_MAGIC, sizeof FRAME_MAGIC);
+    if (records) {
+        size_t line = 1;
+        for (const char *at = start.data; at < records; at++)
+            line += *at == '\n';
+        text_records_refuse(error);
+        return error_prefix(error, "%s:%zu", file, line);
     }
     if (!what && !has_delimiter)
         what = bytes_describe(start);

@@ -7,5 +7,7 @@
 /* Fails, saying what the file is, if it begins so. With a delimiter given, any text will do. */
 int text_foreign_refuse(struct span start, const char *file, bool has_delimiter,
                         struct error *error);
+/* Describes records that follow text, without their place. Returns -1. */
+int text_records_refuse(struct error *error);
 
 #endif

@@ -11,7 +11,7 @@ void text_noise_start(struct text_noise *noise, char delimiter, size_t column_co
     *noise = (struct text_noise){.delimiter = delimiter, .column_count = column_count, .name = 1};
     if (delimiter == TEXT_VERBATIM)
         return;
-    for (const char *byte = " \t\r\n#`\"\xef"; *byte; byte++)
+    for (const char *byte = " \t\r\n#`\"\xef\x81"; *byte; byte++)
         noise->first_bytes[(unsigned char)*byte] = true;
     noise->first_bytes[(unsigned char)delimiter] = true;
 }

@@ -10,7 +10,7 @@ struct text_noise {
     size_t column_count;
     struct buffer header;     /* its line */
     struct buffer titles;     /* other lines of the heading, trimmed, each with a newline */
-    bool first_bytes[256];    /* with which noise other than the header can begin */
+    bool first_bytes[256];    /* with which records, or noise other than the header, can begin */
     uint64_t name, name_mask; /* the start of the header's first field, in either case */
     size_t name_length;
 };

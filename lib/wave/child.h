@@ -38,7 +38,7 @@ struct child {
     enum { CHILD_UNKNOWN, CHILD_TEXT, CHILD_BYTES, CHILD_RECORDS } form;
     bool ended;
     double wake_at;
-    bool gave;      /* its part of this wave; these two are the caller's */
+    bool gave;      /* its part of this wave */
     uint64_t debts; /* late parts, to be dropped when they come */
 
     uint64_t part_count, rows_left;

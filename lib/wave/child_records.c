@@ -29,6 +29,9 @@ static void shelf_end(struct child *child)
 {
     struct child *before = child->last_shelf ? child->last_shelf : child;
     if (child->stream.wave_count > 1) {
+        /* It begins with the wave after the child's, which may itself be some waves late. */
+        child->shelf->gave = child->debts == 0;
+        child->shelf->debts = child->debts ? child->debts - 1 : 0;
         child->shelf->next = before->next;
         before->next = child->last_shelf = child->shelf;
     } else {

@@ -2,12 +2,12 @@
  * Writes the frames that its arguments name, in any order, sound or not:
  *
  *     start  live  end  tables:COL,...  rows:N,...  origin:RANK:HOST  fault:REASON
- *     wave:NUMBER[:LEAVES[:MISSING:HOSTS]]  sleep:MS  kinds  forge:KIND:FLAGS:VERSION:LENGTH
- * bomb:SIZE
+ *     wave:NUMBER[:LEAVES[:MISSING:HOSTS]]  sleep:MS  kinds  bomb:SIZE
+ *     forge:KIND:FLAGS:VERSION:LENGTH
  *
- * Columns are integers, and each row has its N in all of them. `kinds` is the tables and rows of
- * every type, with state. `forge` is a header with a short payload, whatever LENGTH says. `bomb`
- * is deflated rows that claim to inflate to SIZE.
+ * Columns are integers (one, until `tables`), and each row has its N in all of them. `kinds` is the
+ * tables and rows of every type, with state. `forge` is a header with a short payload, whatever
+ * LENGTH says. `bomb` is deflated rows that claim to inflate to SIZE.
  */
 #include <math.h>
 #include <unistd.h>
@@ -21,7 +21,7 @@
 enum { LIST_MOST = 64 };
 
 static struct buffer out;
-static size_t field_count;
+static size_t field_count = 1;
 
 static void out_flush(void)
 {
