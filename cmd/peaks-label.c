@@ -229,9 +229,9 @@ static int points_rows(void *context, unsigned worker, const struct batch *batch
     for (size_t i = 0; i < job->field_count; i++)
         columns[i] = i == job->label_column ? (struct column){.type = COLUMN_INT, .values = labels}
                                             : batch->columns[i];
-    int result = writer_rows(tables_writer(&job->tables),
-                             &(struct batch){.row_count = batch->row_count, .columns = columns},
-                             error);
+    int result =
+        writer_rows(tables_writer(&job->tables),
+                    &(struct batch){.row_count = batch->row_count, .columns = columns}, error);
     free(columns);
     free(labels);
     return result;

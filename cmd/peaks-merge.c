@@ -33,7 +33,8 @@ int main(int argc, char **argv)
 {
     static const char *const linkages[] = {"centroid", "ward", NULL};
     cli_start("peaks-merge", help);
-    struct peaks_job job = {.coordinates = {.of_centres = true, .weight_name = "size"},
+    struct peaks_job job = {.tables.input.refuse_empty = true,
+                            .coordinates = {.of_centres = true, .weight_name = "size"},
                             .recipe.goal = GOAL_CENTROIDS};
     bool needs_clusters = false;
     const char *letters = COLUMNS_LETTERS INPUT_LETTERS OUTPUT_LETTERS;

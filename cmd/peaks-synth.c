@@ -13,7 +13,7 @@ static const char help[] =
     "usage: peaks-synth [OPTION...]\n"
     "Makes points in Gaussian clusters. Every leaf has the same clusters, shifted a little\n"
     "according to TBON_RANK, and points of its own.\n\n"
-    "  -n, --points N      how many points (default 10000)\n"
+    "  --points N          how many points (default 10000)\n"
     "  --clusters K        how many clusters (default 16)\n"
     "  --dimensions D      how many coordinates (default 2)\n"
     "  --sigma S           a cluster's standard deviation (default 20)\n"
@@ -21,26 +21,27 @@ static const char help[] =
     "  --shift S           the furthest that a leaf shifts a centre's coordinate (default sigma/4)\n"
     "  --seed N            decides the centres and the points (default 1)\n"
     "  --rank N            be this leaf (default: TBON_RANK; without one, nothing is shifted)\n"
-    "  --labels            add the column cluster\n"
+    "  --truth             add the column cluster\n"
     "  --centres           give the centres, not points\n"
     OUTPUT_HELP
     "\nexample: tbon-spawn -n 16 -r peaks-merge -- 'peaks-synth | meanshift -b 50'\n";
 /* clang-format on */
 
 enum {
-    OPTION_CLUSTERS = OPTION_OWN,
+    OPTION_POINTS = OPTION_OWN,
+    OPTION_CLUSTERS,
     OPTION_DIMENSIONS,
     OPTION_SIGMA,
     OPTION_FIELD,
     OPTION_SHIFT,
     OPTION_SEED,
     OPTION_RANK,
-    OPTION_LABELS,
+    OPTION_TRUTH,
     OPTION_CENTRES,
 };
 
 static const struct option options[] = {
-    {"points", required_argument, NULL, 'n'},
+    {"points", required_argument, NULL, OPTION_POINTS},
     {"clusters", required_argument, NULL, OPTION_CLUSTERS},
     {"dimensions", required_argument, NULL, OPTION_DIMENSIONS},
     {"sigma", required_argument, NULL, OPTION_SIGMA},
@@ -48,7 +49,7 @@ static const struct option options[] = {
     {"shift", required_argument, NULL, OPTION_SHIFT},
     {"seed", required_argument, NULL, OPTION_SEED},
     {"rank", required_argument, NULL, OPTION_RANK},
-    {"labels", no_argument, NULL, OPTION_LABELS},
+    {"truth", no_argument, NULL, OPTION_TRUTH},
     {"centres", no_argument, NULL, OPTION_CENTRES},
     OUTPUT_OPTIONS,
     {0},
@@ -61,14 +62,14 @@ struct synth {
     size_t cluster_count, dimensions;
     double sigma, field, shift;
     uint64_t seed;
-    bool labels, centres_only;
+    bool truth, centres_only;
     struct tables tables;
 };
 
 static void option_take(struct synth *synth, int option)
 {
-    if (option == 'n')
-        synth->point_count = cli_integer("-n", optarg, 0, INT64_MAX);
+    if (option == OPTION_POINTS)
+        synth->point_count = cli_integer("--points", optarg, 0, INT64_MAX);
     else if (option == OPTION_CLUSTERS)
         synth->cluster_count = (size_t)cli_integer("--clusters", optarg, 1, CLUSTERS_MOST);
     else if (option == OPTION_DIMENSIONS)
@@ -83,15 +84,16 @@ static void option_take(struct synth *synth, int option)
         synth->seed = (uint64_t)cli_integer("--seed", optarg, 0, INT64_MAX);
     else if (option == OPTION_RANK)
         synth->rank = cli_integer("--rank", optarg, 0, UINT32_MAX);
-    else if (option == OPTION_LABELS)
-        synth->labels = true;
+    else if (option == OPTION_TRUTH)
+        synth->truth = true;
     else if (option == OPTION_CENTRES)
         synth->centres_only = true;
     else
         tables_option(&synth->tables, option);
 }
 
-/* Of several places in the field, the furthest from the last centres, so that clusters lie apart. */
+/* Of several places in the field, the furthest from the last centres, so that clusters lie apart.
+ */
 static void centre_add(struct cloud *centres, double field, uint64_t *random)
 {
     size_t earlier = cloud_extend(centres, 1), dimensions = centres->dimensions;
@@ -102,7 +104,8 @@ static void centre_add(struct cloud *centres, double field, uint64_t *random)
             candidate[j] = field * (0.05 + 0.9 * random_unit(random));
         double nearest = INFINITY;
         for (size_t i = first; i < earlier; i++)
-            nearest = fmin(nearest, distance_squared(candidate, cloud_point(centres, i), dimensions));
+            nearest =
+                fmin(nearest, distance_squared(candidate, cloud_point(centres, i), dimensions));
         if (nearest > best)
             memcpy(cloud_point(centres, earlier), candidate, dimensions * sizeof *candidate);
         best = fmax(best, nearest);
@@ -146,7 +149,7 @@ static struct builder *table_new(const struct synth *synth)
         fields[j] = (struct field){names[j], COLUMN_FLOAT};
     }
     fields[synth->dimensions] = (struct field){"cluster", COLUMN_INT};
-    return builder_new(&(struct table){"points", synth->dimensions + synth->labels, fields});
+    return builder_new(&(struct table){"points", synth->dimensions + synth->truth, fields});
 }
 
 static void rows_write(struct builder *table, struct writer *writer)
@@ -184,7 +187,7 @@ static void points_write(struct synth *synth)
             double value = cloud_point(&centres, cluster)[j] + synth->sigma * offsets[j];
             builder_float(table, j, rint(value * scale) / scale + 0.0);
         }
-        if (synth->labels)
+        if (synth->truth)
             builder_int(table, synth->dimensions, (int64_t)cluster);
         if ((values += synth->dimensions) >= BATCH_VALUES) {
             rows_write(table, writer);
@@ -207,7 +210,7 @@ int main(int argc, char **argv)
                           .field = 1000,
                           .shift = -1,
                           .seed = 1};
-    for (int option; (option = cli_option(argc, argv, "n:" OUTPUT_LETTERS, options)) != -1;)
+    for (int option; (option = cli_option(argc, argv, OUTPUT_LETTERS, options)) != -1;)
         option_take(&synth, option);
     if (optind < argc)
         cli_usage("no file is read, so '%s' is out of place; -o names the output", argv[optind]);

@@ -234,7 +234,8 @@ static void notes_tell(const struct result_notes *notes)
 
 static int part_answer(struct run *run, struct writer *writer, bool had_rows, struct error *error)
 {
-    struct builder *table = part_write_head(&run->part, run->job->result.clusters > 0, writer, error);
+    struct builder *table =
+        part_write_head(&run->part, run->job->result.clusters > 0, writer, error);
     if (!table)
         return -1;
     struct result_options options = run->job->result;

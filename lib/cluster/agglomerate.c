@@ -1,4 +1,5 @@
-/* Each centre remembers its cheapest partner among those after it, and looks again only if asked. */
+/* Each centre remembers its cheapest partner among those after it, and looks again only if asked.
+ */
 #include "cluster/agglomerate.h"
 
 #include <math.h>

@@ -52,7 +52,8 @@ struct extent {
 static double quantile_take(struct cloud *lengths, double share)
 {
     cloud_sort(lengths, ORDER_BY_POSITION);
-    double value = lengths->count ? lengths->coordinates[(size_t)(share * (double)lengths->count)] : 0;
+    double value =
+        lengths->count ? lengths->coordinates[(size_t)(share * (double)lengths->count)] : 0;
     cloud_free(lengths);
     return value;
 }
@@ -64,8 +65,8 @@ static struct extent extent_measure(const struct cloud *sample)
     for (size_t i = 0; i < probes; i++) {
         double nearest = INFINITY;
         for (size_t k = 0; k < sample->count; k++) {
-            double squared =
-                distance_squared(cloud_point(sample, i), cloud_point(sample, k), sample->dimensions);
+            double squared = distance_squared(cloud_point(sample, i), cloud_point(sample, k),
+                                              sample->dimensions);
             if (squared == 0 || !isfinite(squared))
                 continue;
             nearest = MIN(nearest, squared);

@@ -128,8 +128,9 @@ static size_t leader_find(struct party *party, size_t walker)
 static double trail_width(const struct party *party, const struct walker *walker)
 {
     double spread = kernel_spread(party->density->kernel);
-    return walker->shift > spread / 4 ? spread / 2 : walker->shift > spread / 16 ? spread / 4
-                                                                                 : spread / 16;
+    return walker->shift > spread / 4    ? spread / 2
+           : walker->shift > spread / 16 ? spread / 4
+                                         : spread / 16;
 }
 
 static void party_regroup(struct party *party, bool by_trails, struct cloud *ends)

@@ -71,7 +71,8 @@ double density_at(const struct density *density, const double *at, double *mean)
      * Sums are taken from the window's centre, so that no offset costs precision. A flat window
      * near the origin is summed from there, so that its mean of whole numbers is correctly rounded.
      */
-    double anchor[DIMENSIONS_MOST], near = density->kernel.shape == KERNEL_FLAT ? 0x1p16 * reach : 0;
+    double anchor[DIMENSIONS_MOST],
+        near = density->kernel.shape == KERNEL_FLAT ? 0x1p16 * reach : 0;
     for (size_t j = 0; j < dimensions; j++)
         anchor[j] = fabs(at[j]) < near ? 0 : at[j];
     _Alignas(64) double sums[DIMENSIONS_MOST + 1][TREE_LANES];

@@ -131,7 +131,8 @@ bool head_is_merged_down(const struct head *head)
     return strcmp(head->tables[0].name, MERGED_DOWN) == 0;
 }
 
-struct builder *part_write_head(const struct part *part, bool merged_down, struct writer *writer, struct error *error)
+struct builder *part_write_head(const struct part *part, bool merged_down, struct writer *writer,
+                                struct error *error)
 {
     struct builder *result = result_new(&part->recipe, merged_down ? MERGED_DOWN : table_names[0]);
     struct table tables[TABLE_COUNT] = {*builder_table(result)};
@@ -139,7 +140,8 @@ struct builder *part_write_head(const struct part *part, bool merged_down, struc
         tables[t] = (struct table){table_names[t], 1, &items_field};
     struct buffer maker = {0};
     recipe_put_maker(&part->recipe, &maker);
-    if (writer_head(writer, &(struct head){buffer_string(&maker), TABLE_COUNT, tables}, error) < 0) {
+    if (writer_head(writer, &(struct head){buffer_string(&maker), TABLE_COUNT, tables}, error) <
+        0) {
         builder_free(result);
         result = NULL;
     }

@@ -87,9 +87,9 @@ void recipe_put_maker(const struct recipe *recipe, struct buffer *out)
                   space->column_count, answers[space->geo], kernel_names[recipe->kernel.shape]);
     setting_put(out, "bandwidth", recipe->kernel.bandwidth);
     setting_put(out, "min-density", recipe->min_density);
-    buffer_printf(out, " exact=%s adaptive=%s seeds=%s sample=%zu sweep=%zu", answers[recipe->exact],
-                  answers[recipe->adaptive], seeding_names[recipe->seeding], recipe->sample_size,
-                  recipe->sweep.count);
+    buffer_printf(out, " exact=%s adaptive=%s seeds=%s sample=%zu sweep=%zu",
+                  answers[recipe->exact], answers[recipe->adaptive], seeding_names[recipe->seeding],
+                  recipe->sample_size, recipe->sweep.count);
     setting_put(out, "from", recipe->sweep.low);
     setting_put(out, "to", recipe->sweep.high);
     for (size_t j = 0; space->scales && j < space->column_count; j++)

@@ -32,7 +32,8 @@ static void seeds_make_distinct(struct cloud *seeds)
     struct cloud distinct = {.dimensions = seeds->dimensions};
     cloud_sort(seeds, ORDER_BY_POSITION);
     for (size_t i = 0; i < seeds->count; i++)
-        if (!i || point_compare(cloud_point(seeds, i - 1), cloud_point(seeds, i), seeds->dimensions))
+        if (!i ||
+            point_compare(cloud_point(seeds, i - 1), cloud_point(seeds, i), seeds->dimensions))
             cloud_add(&distinct, cloud_point(seeds, i), 1);
     cloud_free(seeds);
     *seeds = distinct;
@@ -43,7 +44,9 @@ static struct peaks peaks_find(struct part *part, const struct cloud *points, bo
     struct search search = recipe_search(&part->recipe);
     seeds_make_distinct(&part->seeds);
     search.given = &part->seeds;
-    if (part->recipe.exact && from_children)
+    /* Children's peaks will not do where a threshold may have hidden a cluster from them all. */
+    if (part->recipe.exact && from_children && search.seeding == SEEDS_SPREAD &&
+        search.min_density == 0)
         search.seeding = SEEDS_GIVEN;
     struct peaks peaks = search_run(&search, points);
     if (part->recipe.exact) {

@@ -69,7 +69,8 @@ static void candidate_test(void *context, unsigned worker, size_t index)
 static bool *candidates_test(const struct cloud *candidates, struct threshold threshold)
 {
     bool *passed = memory_new(candidates->count, sizeof *passed);
-    threads_for(candidates->count, candidate_test, &(struct testing){candidates, threshold, passed});
+    threads_for(candidates->count, candidate_test,
+                &(struct testing){candidates, threshold, passed});
     return passed;
 }
 

@@ -13,7 +13,7 @@ struct summary summary_grid(size_t dimensions, double cell_width)
 {
     return (struct summary){.dimensions = dimensions,
                             .cell_width = cell_width,
-.halvings = HALVINGS_MOST,
+                            .halvings = HALVINGS_MOST,
                             .threshold = INFINITY,
                             .entries = entries_new(dimensions, 1 + dimensions),
                             .totals = entries_new(0, 1)};

@@ -17,7 +17,7 @@
 struct summary {
     size_t dimensions;
     double cell_width;  /* of a grid; 0 in a sample */
-    unsigned halvings; /* of a grid's cells, which are finer while there are few of them */
+    unsigned halvings;  /* of a grid's cells, which are finer while there are few of them */
     size_t sample_size; /* of a sample */
     double threshold;   /* no entry whose rank is above this can be in the sample */
     struct key_table entries;

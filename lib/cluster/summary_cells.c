@@ -15,8 +15,8 @@ struct ruler {
 
 static struct ruler ruler_of(const struct summary *summary)
 {
-    double unit = double_of_word(word_of_double(summary->cell_width) >> 52 << 52) /
-                  (1 << OFFSET_BITS);
+    double unit =
+        double_of_word(word_of_double(summary->cell_width) >> 52 << 52) / (1 << OFFSET_BITS);
     double cell = summary->cell_width / unit / (1 << summary->halvings);
     return (struct ruler){unit, 1 / unit, cell, 1 / cell, 0x1p42 * summary->cell_width};
 }

@@ -47,8 +47,8 @@ SPECIALISED struct fixed_weight weight_fix(double weight, int class_span)
     uint64_t bits = word_of_double(weight), one = (uint64_t)1 << WEIGHT_POINT;
     int exponent = (int)(bits >> WEIGHT_POINT) - 1023;
     int excess = (exponent + 1023 * class_span) % class_span;
-    return (struct fixed_weight){(uint64_t)(int64_t)(exponent - excess),
-                                 ((bits & (one - 1)) | one) << excess};
+    return (struct fixed_weight){(uint64_t)(int64_t)(exponent - excess), ((bits & (one - 1)) | one)
+                                                                             << excess};
 }
 
 static inline int entry_class(const struct key_table *table, const uint64_t *entry)

@@ -23,7 +23,8 @@ struct walker walker_start(double *room, const double *from, size_t dimensions, 
  */
 void walker_move(struct walker *walker, const struct density *density);
 
-/* Moves until the walker rests, or is so near one of the peaks, if any, that it would rest there. */
+/* Moves until the walker rests, or is so near one of the peaks, if any, that it would rest there.
+ */
 void walker_finish(struct walker *walker, const struct density *density,
                    const struct point_tree *peaks);
 
