@@ -294,7 +294,8 @@ EOF
 
 @test "--every answers on the clock while its input is open, with empty waves when it is quiet" {
     mkfifo rows
-    exec {answers}< <(reduce --every 20ms count,sum:x rows) {rows}> rows
+    exec {answers}< <(reduce --every 20ms count,sum:x rows)
+    exec {rows}> rows
     printf '%s\n' x 5 >&"$rows"
     seen=
     until [[ $seen == *,1,1,5\ *,1,0,0 ]]; do

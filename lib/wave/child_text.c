@@ -7,13 +7,12 @@
 
 enum { BYTES_BLOCK = 1 << 16 };
 
+/* Even a late part is offered: rows that are parsed with it may belong to the next. */
 static int offer_relay(void *context, struct offer *offer, struct error *error)
 {
     struct child *child = context;
     struct audience *audience = &child->family->audience;
-    audience->speaker = audience->absent ? NULL : child;
-    if (audience->absent)
-        return 0;
+    audience->speaker = child;
     offer->live = audience->live || child->family->cuts;
     return audience->consumer->offer(audience->consumer->context, offer, error);
 }
