@@ -36,7 +36,7 @@ static const char *row_split(struct sample_row *row, struct text_split split)
     return split.at;
 }
 
-/* Of equally common widths, that of the earliest row wins. */
+/* Of equally common widths, that of the earliest row wins; between blanks, of one with values. */
 void sample_measure(struct sample *sample)
 {
     for (size_t i = 0; i < sample->row_count; i++)
@@ -46,10 +46,14 @@ void sample_measure(struct sample *sample)
         counts[sample->rows[i].width]++;
     if (sample->delimiter != TEXT_BLANKS && sample->widest > 1)
         counts[1] = 0;
-    for (size_t i = 0; i < sample->row_count; i++) {
-        if (counts[sample->rows[i].width] > sample->regular) {
-            sample->width = sample->rows[i].width;
-            sample->regular = counts[sample->width];
+    for (size_t i = 0, best = 0; i < sample->row_count; i++) {
+        const struct sample_row *row = &sample->rows[i];
+        size_t score =
+            2 * counts[row->width] + (sample->delimiter == TEXT_BLANKS && row_value_count(row));
+        if (score > best) {
+            best = score;
+            sample->width = row->width;
+            sample->regular = counts[row->width];
         }
     }
     free(counts);
