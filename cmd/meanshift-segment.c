@@ -72,7 +72,8 @@ static bool names_table_format(const char *name)
 static void outputs_assign(struct job *job)
 {
     struct tables *tables = &job->tables;
-    bool named = tables->format_name || (tables->output_path && strcmp(tables->output_path, "-"));
+    bool named =
+        tables->format_name || (tables->output_path && strcmp(tables->output_path, "-") != 0);
     const char *format =
         tables->format_name ? tables->format_name : path_ending(tables->output_path);
     job->picture = (struct picture_output){tables->output_path, image_format_find(format)};

@@ -11,6 +11,7 @@ to=$(cd -- "$to" && pwd)
 cd -- "$from"
 
 # NAME keeps its ending, so that a.jpg and a.png stay apart.
+# shellcheck disable=SC2016
 find . -maxdepth 1 ! -type d \( -iname '*.png' -o -iname '*.jpg' -o -iname '*.jpeg' \
     -o -iname '*.p[abgnp]m' \) -print0 |
     TO=$to parallel --null --quote sh -c 'name=$1; shift

@@ -1,5 +1,10 @@
 #!/usr/bin/env bats
 load common
+load sshd
+
+teardown() {
+    [ -z "${SSHD_DIR-}" ] || sshd_stop
+}
 
 PICTURES=$ROOT/t/pictures
 
@@ -171,4 +176,18 @@ samples() {
     echo broken > from/b.png
     fails 1 'b.png: not a PNG' "$ROOT/examples/segment-folder.sh" from merged --min-area 200
     equal "$(cut -d, -f2 merged/a.jpg.csv)" area 384
+}
+
+@test "the palette example finds the colours of pictures on hosts that have nothing installed" {
+    sshd_start "$PWD/sshd"
+    sshd_hosts cam1 cam2 cam3
+    flag > sshd/home/cam1/a.ppm
+    flag > 'sshd/home/cam2/a b.ppm'
+    flag > sshd/home/cam2/c.ppm
+    { echo 'P3 24 16 255' && yes '0 255 0' | head -n 384; } > sshd/home/cam3/a.ppm
+    run -0 "$ROOT/examples/palette.sh" '*.ppm' -w 'cam[1-3]' -k 2 --rsh "$RSH"
+    equal "$(sort <<< "$output")" '#00ff00,25.0%' '#1428dc,25.0%' '#c81e1e,50.0%' colour,share
+
+    echo broken > sshd/home/cam3/b.ppm
+    fails 3 'b.ppm: not a PNG' "$ROOT/examples/palette.sh" '*.ppm' -w 'cam[1-3]' --rsh "$RSH"
 }

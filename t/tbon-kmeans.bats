@@ -1,5 +1,10 @@
 #!/usr/bin/env bats
 load common
+load sshd
+
+teardown() {
+    [ -z "${SSHD_DIR-}" ] || sshd_stop
+}
 
 # lloyd START POINTS: size,x,y of each centroid, by the algorithm as books give it.
 lloyd() {
@@ -32,7 +37,7 @@ rounded() {
 
 # overlapping POINTS: points.csv, on which Lloyd needs many iterations, and seven of them, start.csv.
 overlapping() {
-    peaks-synth -n "$1" --sigma 150 -o points.csv
+    peaks-synth --points "$1" --sigma 150 -o points.csv
     head -n 8 points.csv > start.csv
 }
 
@@ -47,7 +52,7 @@ overlapping() {
 }
 
 @test "its own start finds every one of 40 clusters" {
-    peaks-synth -n 12000 --clusters 40 --sigma 3 | tbon-kmeans --clusters 40 -o out.csv
+    peaks-synth --points 12000 --clusters 40 --sigma 3 | tbon-kmeans --clusters 40 -o out.csv
     equal "$(tail -n +2 out.csv | cut -d, -f2 | uniq -c | xargs)" '40 300'
 }
 
@@ -73,7 +78,7 @@ overlapping() {
 }
 
 @test "peaks are a start, and centroids label points" {
-    peaks-synth -n 900 --clusters 3 -o points.csv
+    peaks-synth --points 900 --clusters 3 -o points.csv
     meanshift -b 30 points.csv > peaks.rec
     tbon-kmeans --start peaks.rec points.csv > centroids.rec
     equal "$(peaks-label centroids.rec points.csv | tbon-reduce -g peak count --to csv)" \
@@ -96,4 +101,57 @@ overlapping() {
     fails 2 'give --clusters or --start' tbon-kmeans in.csv
     fails 2 --clusters tbon-kmeans --clusters 0 in.csv
     tbon-kmeans --clusters 1 in.csv | fails 1 'do not merge' tbon-kmeans
+}
+
+# looped KMEANS-OPTIONS SPAWN-OPTION...: the centroids of the files shard.RANK.
+looped() {
+    set -o pipefail
+    tbon-spawn "${@:2}" --loop -r tbon-kmeans -- "tbon-kmeans $1 $PWD/shard.\$TBON_RANK" |
+        tbon-kmeans --to csv
+}
+
+# deal COUNT: points.csv, unevenly, as shard.0 and so on.
+deal() {
+    awk -v count="$1" 'NR == 1 { for (i = 0; i < count; i++) print > ("shard." i); next }
+        { print > ("shard." int(rand() ^ 2 * count)) }' points.csv
+}
+
+@test "any tree over any sharding gives one process's bits, with a leaf that has no points" {
+    overlapping 20000
+    tbon-kmeans --clusters 9 -o alone.csv points.csv
+    for shape in '1 0' '4 0' '8 3' '6 2'; do
+        read -r shards fanout <<< "$shape"
+        deal "$shards"
+        : > "shard.$shards"
+        looped '--clusters 9' -n $((shards + 1)) -k "$fanout" > tree.csv
+        cmp tree.csv alone.csv
+    done
+}
+
+@test "over ssh, from a given start, the centroids are those of plain Lloyd" {
+    overlapping 1500
+    deal 5
+    sshd_start "$PWD/sshd"
+    looped "--start $PWD/start.csv" -w 'n[1-5]' -k 2 --rsh "$RSH" > tree.csv
+    equal "$(rounded < tree.csv)" "$(lloyd start.csv points.csv)"
+}
+
+@test "a leaf that fails is named, and the result is the others', with exit 3" {
+    overlapping 900
+    deal 3
+    run -3 --separate-stderr looped '--clusters 4' -n 4 -k 2
+    equal "$output" "$(tbon-kmeans --clusters 4 --to csv points.csv)"
+    # shellcheck disable=SC2154
+    contains "$stderr" 'localhost:3'
+}
+
+@test "leaves that disagree, or that have no points at all, are an error and no result" {
+    overlapping 100
+    deal 2
+    # shellcheck disable=SC2016
+    fails 1 'the leaves disagree' looped '--clusters $((2 + TBON_RANK))' -n 2
+    sed -i 1s/x/z/ shard.1
+    fails 1 'at one leaf and' looped '--clusters 2' -n 2
+    : > shard.0
+    fails 1 'there are no points' looped '--clusters 2' -n 1
 }

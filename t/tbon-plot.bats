@@ -37,7 +37,7 @@ tick() { query "string(//text[@text-anchor='middle'][.='$1']/@x)"; }
 }
 
 @test "peaks of one or many coordinates, and centroids, are drawn" {
-    peaks-synth -n 900 --clusters 3 --dimensions 5 -o points.csv
+    peaks-synth --points 900 --clusters 3 --dimensions 5 -o points.csv
     meanshift -b 40 points.csv | plot
     shows 'Seen along two of 5 coordinates.'
     meanshift -b 40 -c 1 points.csv | plot
@@ -58,7 +58,7 @@ tick() { query "string(//text[@text-anchor='middle'][.='$1']/@x)"; }
 }
 
 @test "labelled points have a colour for each peak, and those without one are counted" {
-    peaks-synth -n 900 --clusters 3 -o points.csv
+    peaks-synth --points 900 --clusters 3 -o points.csv
     meanshift -b 30 points.csv > peaks.rec
     echo 9000,9000 >> points.csv
     peaks-label --max-distance 500 peaks.rec points.csv | plot
@@ -156,7 +156,7 @@ tick() { query "string(//text[@text-anchor='middle'][.='$1']/@x)"; }
 }
 
 @test "the picture does not grow with the rows" {
-    peaks-synth -n 200000 --clusters 1 > points.rec
+    peaks-synth --points 200000 --clusters 1 > points.rec
     plot points.rec
     [ "$(wc -c < out.svg)" -lt 1000000 ]
     plot --kind lines points.rec
@@ -166,7 +166,27 @@ tick() { query "string(//text[@text-anchor='middle'][.='$1']/@x)"; }
 @test "input that is empty or cut is an error, and the old picture stays" {
     echo old > out.svg
     fails 1 'the input is empty' tbon-plot -o out.svg < /dev/null
-    peaks-synth -n 100 | head -c -3 | fails 1 'tbon-plot: ' tbon-plot -o out.svg
+    peaks-synth --points 100 | head -c -3 | fails 1 'tbon-plot: ' tbon-plot -o out.svg
     equal "$(cat out.svg)" old
     seq 3 | fails 1 'No space left' tbon-plot -o /dev/full
+}
+
+@test "the statistics of a real tree are drawn, and a partial result says that it is" {
+    # shellcheck disable=SC2016
+    run -3 tbon-spawn -n 4 -k 2 --stats stats.csv -o result.rec -r 'tbon-reduce hist:1:1' -- \
+        '[ $TBON_RANK = 3 ] && kill -9 $$; echo $TBON_RANK'
+    plot stats.csv
+    shows 'A tree of 7 nodes, 2 deep' 'ok (6)' 'failed (1)' localhost:3
+    fails 3 localhost:3 tbon-plot -o out.svg result.rec
+    shows 'Partial: 1 of 4 leaves are missing.'
+}
+
+@test "a placement has a bar a node, with the non-linear excess hatched and overloads counted" {
+    printf '%s\n' task,load a,0.40 b,0.35 c,0.25 d,0.2 > tasks.csv
+    printf '%s\n' type,streams,factor pal,2,1.1 pal,3,1.25 > eta.csv
+    mbfd-place --nodes 'n[1-2]' --eta eta.csv --algorithm bfd tasks.csv | plot
+    shows '4 tasks on 2 nodes' 'non-linear excess' 'Nodes over capacity 1: 1.'
+    local bar="//g[title='n1: 1.25']/rect"
+    near "$(query "${bar}[@fill='url(#hatch)']/@height div sum($bar/@height)")" 0.2 0.005
+    equal "$(query "count(//g[title='n2: 0.2']/rect)")" 1
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define INLINE static inline __attribute__((always_inline))
-#define EACH_PLANE(p, count) _Pragma("GCC unroll 4") for (unsigned p = 0; (p) < (count); (p)++)
+#define UNROLLED _Pragma("GCC unroll 4")
 
 /* Defines a kernel in which the strip's code is compiled for each number of planes. */
 #define KERNEL(name, strip_sum, lanes)                                                             \
@@ -48,8 +48,8 @@ INLINE void rows_add(const struct window *window, int64_t count, int64_t running
         size_t at = window->first + left;                                                          \
         for (unsigned row = 0; row < window->rows; row++, at += window->planes->width) {           \
             floats distance = {0};                                                                 \
-            EACH_PLANE(p, planes)                                                                  \
-            {                                                                                      \
+            UNROLLED                                                                               \
+            for (unsigned p = 0; p < planes; p++) {                                                \
                 stored loaded;                                                                     \
                 memcpy(&loaded, window->planes->values[p] + at, sizeof loaded);                    \
                 value[p] = __builtin_convertvector(loaded, ints);                                  \
@@ -57,16 +57,18 @@ INLINE void rows_add(const struct window *window, int64_t count, int64_t running
                 distance += gap * gap;                                                             \
             }                                                                                      \
             ints near = distance <= window->reach;                                                 \
-            EACH_PLANE(p, planes)                                                                  \
-            total[p] += value[p] & near;                                                           \
+            UNROLLED                                                                               \
+            for (unsigned p = 0; p < planes; p++)                                                  \
+                total[p] += value[p] & near;                                                       \
             count -= near;                                                                         \
             running += count;                                                                      \
         }                                                                                          \
         for (unsigned lane = 0; lane < (lanes) && left + lane < window->columns; lane++) {         \
             rows_add(window, count[lane], running[lane], sums);                                    \
             sums->column += (int64_t)count[lane] * (left + lane);                                  \
-            EACH_PLANE(p, planes)                                                                  \
-            sums->colour[p] += total[p][lane];                                                     \
+            UNROLLED                                                                               \
+            for (unsigned p = 0; p < planes; p++)                                                  \
+                sums->colour[p] += total[p][lane];                                                 \
         }                                                                                          \
     }
 
@@ -105,16 +107,17 @@ AVX2 INLINE void strip_narrow_avx2(const struct window *window, unsigned left, u
     size_t at = window->first + left;
     for (unsigned row = 0; row < window->rows; row++, at += window->planes->width) {
         __m256i distance = zero;
-        EACH_PLANE(p, planes)
-        {
+        UNROLLED
+        for (unsigned p = 0; p < planes; p++) {
             value[p] = _mm256_loadu_si256((const void *)(window->planes->values[p] + at));
             __m256i gap = _mm256_sub_epi16(value[p], _mm256_set1_epi16((short)window->colour[p]));
             __m256i square = _mm256_mullo_epi16(gap, gap);
             distance = p ? _mm256_adds_epu16(distance, square) : square;
         }
         __m256i near = _mm256_cmpeq_epi16(_mm256_subs_epu16(distance, reach), zero);
-        EACH_PLANE(p, planes)
-        total[p] = _mm256_add_epi16(total[p], _mm256_and_si256(value[p], near));
+        UNROLLED
+        for (unsigned p = 0; p < planes; p++)
+            total[p] = _mm256_add_epi16(total[p], _mm256_and_si256(value[p], near));
         count = _mm256_sub_epi16(count, near);
         running = _mm256_add_epi16(running, count);
     }
@@ -124,8 +127,9 @@ AVX2 INLINE void strip_narrow_avx2(const struct window *window, unsigned left, u
     __m256i ones = _mm256_abs_epi16(inside);
     rows_add(window, dot_avx2(count, ones), dot_avx2(running, ones), sums);
     sums->column += dot_avx2(count, _mm256_and_si256(column, inside));
-    EACH_PLANE(p, planes)
-    sums->colour[p] += dot_avx2(total[p], ones);
+    UNROLLED
+    for (unsigned p = 0; p < planes; p++)
+        sums->colour[p] += dot_avx2(total[p], ones);
 }
 
 AVX2 KERNEL(sum_narrow_avx2, strip_narrow_avx2, 16)
@@ -144,16 +148,17 @@ AVX512 INLINE void strip_narrow_avx512(const struct window *window, unsigned lef
     size_t at = window->first + left;
     for (unsigned row = 0; row < window->rows; row++, at += window->planes->width) {
         __m512i distance = zero;
-        EACH_PLANE(p, planes)
-        {
+        UNROLLED
+        for (unsigned p = 0; p < planes; p++) {
             value[p] = _mm512_loadu_si512(window->planes->values[p] + at);
             __m512i gap = _mm512_sub_epi16(value[p], _mm512_set1_epi16((short)window->colour[p]));
             __m512i square = _mm512_mullo_epi16(gap, gap);
             distance = p ? _mm512_adds_epu16(distance, square) : square;
         }
         __mmask32 near = _mm512_cmple_epu16_mask(distance, reach);
-        EACH_PLANE(p, planes)
-        total[p] = _mm512_mask_add_epi16(total[p], near, total[p], value[p]);
+        UNROLLED
+        for (unsigned p = 0; p < planes; p++)
+            total[p] = _mm512_mask_add_epi16(total[p], near, total[p], value[p]);
         count = _mm512_mask_add_epi16(count, near, count, one);
         running = _mm512_add_epi16(running, count);
     }
@@ -163,8 +168,9 @@ AVX512 INLINE void strip_narrow_avx512(const struct window *window, unsigned lef
     __m512i ones = _mm512_maskz_mov_epi16(inside, one);
     rows_add(window, dot_avx512(count, ones), dot_avx512(running, ones), sums);
     sums->column += dot_avx512(count, _mm512_maskz_mov_epi16(inside, column));
-    EACH_PLANE(p, planes)
-    sums->colour[p] += dot_avx512(total[p], ones);
+    UNROLLED
+    for (unsigned p = 0; p < planes; p++)
+        sums->colour[p] += dot_avx512(total[p], ones);
 }
 
 AVX512 KERNEL(sum_narrow_avx512, strip_narrow_avx512, 32)
