@@ -278,6 +278,24 @@ EOF
     fails 1 'stdin:3: column t: the time is missing' tbon-reduce align:t:1 <<< $'t,v\n1,1\n,1'
 }
 
+@test "align alone sums the columns of the leaves that have samples, which must agree" {
+    echo t,name,v | tbon-reduce --header align:t:1 > none
+    tbon-reduce align:t:1 < /dev/null > nothing
+    printf '%s\n' t,name,v 1,a,2 | tee raw | tbon-reduce align:t:1 > some
+    equal "$(reduce align:t:1 none nothing some none nothing raw)" t,sum_v 1,4
+    equal "$(reduce align:t:1 none raw)" t,sum_v 1,2
+    fails 1 'other columns of numbers' tbon-reduce align:t:1 some - <<< $'t,name,v\n1,2,3'
+    fails 1 'no other column of numbers' tbon-reduce align:t:1 <<< $'t,name\n1,a'
+}
+
+@test "decimal commas give the clean file's groups and rows" {
+    printf '%s\n' 'k;v;note' '0,5;1,25;a,b' '10;2;c' '0,5;1;d' > saved
+    printf '%s\n' 'k,v,note' '0.5,1.25,"a,b"' '10,2,c' '0.5,1,d' > clean
+    for ops in sum:v,distinct:note top:v:1 concat; do
+        cmp <(tbon-reduce -g k "$ops" saved | tbon-cat) <(reduce -g k "$ops" clean)
+    done
+}
+
 @test "align takes each leaf's clock offset off its raw rows, once" {
     printf '%s\n' t,v 102.5,1 103.5,2 | TBON_CLOCK_OFFSET=2.5 tbon-reduce align:t:1 > ahead
     printf '%s\n' t,v 97,10 98,20 | TBON_CLOCK_OFFSET=-3 tbon-reduce align:t:1 > behind

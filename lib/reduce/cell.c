@@ -14,9 +14,9 @@ void cell_encode(const struct operand *operand, size_t row, bool is_written, str
     } else if (!column || column->type == COLUMN_TEXT) {
         struct span text = operand_text(operand, row, scratch);
         struct number number;
-        bool may_be_number =
-            column && is_written &&
-            batch_number(operand->batch, text, WANT_ANY, &number) != NUMBER_INVALID;
+        bool may_be_number = column && is_written &&
+                             batch_number(operand->batch, column_text(column, row), WANT_ANY,
+                                          &number) != NUMBER_INVALID;
         buffer_put_u8(out, may_be_number ? CELL_WRITTEN : COLUMN_TEXT);
         buffer_put_span(out, text);
     } else {

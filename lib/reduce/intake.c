@@ -54,7 +54,7 @@ static const struct column *key_column(const struct slice *slice)
     if (plan->key_count != 1 || plan_has_grid(plan))
         return NULL;
     struct operand key = binding_operand(slice->intake->binding, slice->batch, plan->keys[0]);
-    return operand_has_type(&key, COLUMN_TEXT) && !key.column->missing ? key.column : NULL;
+    return operand_is_plain_text(&key) ? key.column : NULL;
 }
 
 static void slice_find_groups(struct slice *slice)

@@ -11,14 +11,6 @@ struct span key_part(struct span key, size_t index, size_t part_count)
     return key_take_part(&cursor, index + 1 == part_count);
 }
 
-enum number_kind written_number(struct span text, struct number *number)
-{
-    enum number_kind kind = number_parse(text, number);
-    if (kind != NUMBER_INVALID || !memchr(text.data, ',', text.length))
-        return kind;
-    return number_parse_styled(text, (struct number_style){.point = ','}, number);
-}
-
 /* Ends with a 0, which the bytes 0 and 1 are escaped to stay above. */
 static void text_put_order(struct buffer *out, struct span text)
 {
@@ -35,7 +27,7 @@ static void text_put_order(struct buffer *out, struct span text)
 void key_put_order(struct buffer *out, struct span part)
 {
     struct number number;
-    enum number_kind kind = written_number(part, &number);
+    enum number_kind kind = number_parse(part, &number);
     bool is_number = kind >= NUMBER_INT && __builtin_isfinite(number.real);
     buffer_put_u8(out, is_number ? ORDER_NUMBER : part.length ? ORDER_TEXT : ORDER_EMPTY);
     if (is_number) {

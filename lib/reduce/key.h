@@ -24,9 +24,6 @@ static inline struct span key_take_part(struct cursor *key, bool is_last)
 /* The part at `index` of a key with `part_count` of them. */
 struct span key_part(struct span key, size_t index, size_t part_count);
 
-/* Reads text as a number with either decimal mark. */
-enum number_kind written_number(struct span text, struct number *number);
-
 /*
  * Appends bytes that span_compare puts in the order of the parts: empty first, then numbers by
  * value, then text by its bytes. Those of several parts can follow each other.

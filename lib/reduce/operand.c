@@ -6,7 +6,7 @@
 
 enum { QUOTED_MOST = 60 };
 
-void operand_put_text(const struct operand *operand, size_t row, struct buffer *out)
+static void operand_put_text(const struct operand *operand, size_t row, struct buffer *out)
 {
     if (operand->field == FIELD_HOST)
         buffer_put_text(out, operand->batch->origin->host);
@@ -16,13 +16,31 @@ void operand_put_text(const struct operand *operand, size_t row, struct buffer *
         column_put_text(operand->column, row, out);
 }
 
+static bool has_decimal_commas(const struct batch *batch)
+{
+    const struct place *place = batch->place;
+    return place && place->marks.commas;
+}
+
+bool operand_is_plain_text(const struct operand *operand)
+{
+    return operand_has_type(operand, COLUMN_TEXT) && !operand->column->missing &&
+           !has_decimal_commas(operand->batch);
+}
+
 struct span operand_text(const struct operand *operand, size_t row, struct buffer *scratch)
 {
-    if (operand_has_type(operand, COLUMN_TEXT) && !column_is_missing(operand->column, row))
+    if (operand_is_plain_text(operand))
         return column_text(operand->column, row);
     scratch->length = 0;
     operand_put_text(operand, row, scratch);
-    return (struct span){buffer_string(scratch), scratch->length};
+    struct span text = {buffer_string(scratch), scratch->length};
+    char *comma =
+        has_decimal_commas(operand->batch) ? memchr(scratch->data, ',', text.length) : NULL;
+    struct number number;
+    if (comma && batch_number(operand->batch, text, WANT_ANY, &number) == NUMBER_FLOAT)
+        *comma = '.';
+    return text;
 }
 
 static enum number_kind number_of_int(int64_t value, struct number *number)

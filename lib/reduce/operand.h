@@ -31,9 +31,12 @@ static inline bool operand_is_array(const struct operand *operand)
     return operand->column && column_type_is_array(operand->column->type);
 }
 
-/* Appends the value as text; a missing one is empty. */
-void operand_put_text(const struct operand *operand, size_t row, struct buffer *out);
-/* That text in place, or else in `scratch`, whose contents it replaces. */
+/* Whether operand_text gives each value just as the column holds it. */
+bool operand_is_plain_text(const struct operand *operand);
+/*
+ * The value as text, in place or else in `scratch`, whose contents it replaces. A missing one is
+ * empty, and a decimal comma is a point.
+ */
 struct span operand_text(const struct operand *operand, size_t row, struct buffer *scratch);
 enum number_kind operand_try_number(const struct operand *operand, size_t row,
                                     struct number *number);

@@ -235,11 +235,9 @@ static int pick_rows(void *self, unsigned worker, const struct batch *batch, str
     return 0;
 }
 
-static int pick_offer_state(void *self, struct offer *offer, struct error *error)
+static void pick_offer_state(void *self, struct offer *offer)
 {
-    (void)error;
     plan_spell_keys(((struct pick *)self)->plan, &offer->head->tables[0]);
-    return 0;
 }
 
 /* A leaf outside a tree has no rank of its own: whoever reads its state gives it one. */

@@ -94,9 +94,21 @@ static void measure_add(struct plan *plan, enum op op, const char *name, const c
     plan->measures[plan->measure_count++] = measure;
 }
 
-void plan_add_sum(struct plan *plan, const char *column)
+static void measures_drop(struct plan *plan, size_t inputs_kept)
 {
-    measure_add(plan, OP_SUM, "sum", column, 0);
+    while (plan->measure_count)
+        free(plan->measures[--plan->measure_count].prefix);
+    while (plan->input_count > inputs_kept) {
+        free(plan->inputs[--plan->input_count].name);
+        free(plan->inputs[plan->input_count].label);
+    }
+}
+
+void plan_set_sums(struct plan *plan, const char *const *columns, size_t count)
+{
+    measures_drop(plan, plan->named_input_count);
+    for (size_t i = 0; i < count; i++)
+        measure_add(plan, OP_SUM, "sum", columns[i], 0);
 }
 
 /* Reads the 99.9 of p99.9 in decimal, so that ranks come out exactly. */
@@ -270,6 +282,7 @@ int plan_parse(struct plan *plan, const char *ops, const char *groups, char *con
     bool failed = (groups && list_parse(plan, groups, &maker, key_parse, error) < 0) ||
                   list_parse(plan, ops, &maker, op_parse, error) < 0 ||
                   conditions_parse(plan, conditions, condition_count, error) < 0;
+    plan->named_input_count = plan->input_count;
     plan->maker = buffer_string(&maker);
     lower_case(plan->maker);
     return failed ? -1 : plan_complete(plan, error);
@@ -277,12 +290,7 @@ int plan_parse(struct plan *plan, const char *ops, const char *groups, char *con
 
 void plan_release(struct plan *plan)
 {
-    for (size_t i = 0; i < plan->input_count; i++) {
-        free(plan->inputs[i].name);
-        free(plan->inputs[i].label);
-    }
-    for (size_t i = 0; i < plan->measure_count; i++)
-        free(plan->measures[i].prefix);
+    measures_drop(plan, 0);
     for (size_t i = 0; i < plan->condition_count; i++)
         condition_free(&plan->conditions[i]);
     free(plan->maker);

@@ -53,6 +53,7 @@ struct plan {
     struct measure *measures;
     struct condition *conditions;
     size_t input_count, key_count, measure_count, condition_count;
+    size_t named_input_count; /* those on the command line, which come first */
 
     enum op shape;
     size_t shape_input;  /* of hist, align and top */
@@ -69,8 +70,8 @@ int plan_parse(struct plan *plan, const char *ops, const char *groups, char *con
                size_t condition_count, struct error *error);
 void plan_release(struct plan *plan);
 
-/* Appends sum:COLUMN, for an align that came without measures. */
-void plan_add_sum(struct plan *plan, const char *column);
+/* Makes sum:COLUMN, for each of these, the measures of an align that came without any. */
+void plan_set_sums(struct plan *plan, const char *const *columns, size_t count);
 /* Takes note of how some input spells a column. The label does not depend on the order of calls. */
 void plan_spell(struct plan *plan, size_t input, const char *spelling);
 /* The same for the groups, which are the first columns of a result. */

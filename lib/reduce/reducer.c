@@ -47,8 +47,8 @@ static int reducer_offer(void *context, struct offer *offer, struct error *error
                        head->maker);
         return fail_in(offer->origin, error);
     }
-    if (reduction->offer_state && reduction->offer_state(reducer->state, offer, error) < 0)
-        return fail_in(offer->origin, error);
+    if (reduction->offer_state)
+        reduction->offer_state(reducer->state, offer);
     return 0;
 }
 

@@ -16,7 +16,7 @@ struct reduction {
     bool any_order;
 
     /* State of the same plan, whose table of finished values has the names. May be NULL. */
-    int (*offer_state)(void *self, struct offer *offer, struct error *error);
+    void (*offer_state)(void *self, struct offer *offer);
     /* Takes those values too, if `offer_state` set want_both. */
     int (*merge_values)(void *self, const struct batch *batch, struct error *error);
     /* Merges the next entry; a malformed one fails the cursor. */

@@ -1,7 +1,7 @@
 /* Passing a wave's rows and state to the writer in batches of bounded size. */
 #include "reduce/result.h"
 
-#include "reduce/key.h"
+#include "base/number.h"
 
 enum { BATCH_ROWS = 4096, BATCH_BYTES = 1 << 16 };
 
@@ -89,7 +89,7 @@ void result_written(struct result *result, size_t column, struct span text)
     struct number number;
     if (type == COLUMN_TEXT)
         result_text(result, column, text);
-    else if (written_number(text, &number) < NUMBER_INT)
+    else if (number_parse(text, &number) < NUMBER_INT)
         builder_missing(result->values, column);
     else if (type == COLUMN_INT)
         builder_int(result->values, column, number.integer);

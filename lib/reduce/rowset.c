@@ -112,7 +112,7 @@ void rowset_begin(struct rowset *rowset)
 static unsigned written_type(struct span text, struct rowset_column *column)
 {
     struct number number;
-    enum number_kind kind = written_number(text, &number);
+    enum number_kind kind = number_parse(text, &number);
     if (kind < NUMBER_INT)
         return CELL_MISSING;
     column->has_long_integer |= kind == NUMBER_INT && rounding_residue(number.integer) != 0;

@@ -22,6 +22,8 @@ struct worker {
 struct summary {
     struct plan *plan;
     bool finds_measures; /* align came alone: it sums the numeric columns of its inputs */
+    atomic_bool has_samples;
+    const char *disagreement; /* why the samples on offer cannot be summed so */
     struct binding binding;
     struct ledger ledger;
     struct groups groups;
@@ -73,28 +75,34 @@ static void summary_destroy(void *self)
     free(summary);
 }
 
-/* Makes these the columns that a lone align sums; or checks that they are, if it has some. */
-static int measures_settle(struct summary *summary, const char *const *columns, size_t count,
-                           struct error *error)
+/* The first input with samples decides what a lone align sums: one without has no types to go by.
+ */
+static void measures_offer(struct summary *summary, const char *const *columns, size_t count)
 {
     struct plan *plan = summary->plan;
-    if (plan->measure_count == 0) {
-        for (size_t i = 0; i < count; i++)
-            plan_add_sum(plan, columns[i]);
-        ledger_clear(&summary->ledger, &summary->groups);
+    if (!summary->has_samples) {
+        plan_set_sums(plan, columns, count);
         summary_lay_out(summary);
         binding_free(&summary->binding);
     }
     bool agrees = count > 0 && count == plan->measure_count;
     for (size_t i = 0; i < count && agrees; i++)
         agrees = strcasecmp(columns[i], plan->inputs[plan->measures[i].input].name) == 0;
-    if (agrees)
-        return 0;
-    return error_set(error,
-                     "align found %s; name what it is to share out, as in "
-                     "align:TIME:WIDTH,sum:COL",
-                     count ? "other columns of numbers than in another input"
-                           : "no other column of numbers");
+    summary->disagreement = agrees  ? NULL
+                            : count ? "other columns of numbers than in another input"
+                                    : "no other column of numbers";
+}
+
+static int samples_admit(struct summary *summary, struct error *error)
+{
+    if (summary->disagreement)
+        return error_set(error,
+                         "align found %s; name what it is to share out, as in "
+                         "align:TIME:WIDTH,sum:COL",
+                         summary->disagreement);
+    if (summary->finds_measures)
+        summary->has_samples = true;
+    return 0;
 }
 
 static bool is_sample_value(const struct summary *summary, const struct table *table, size_t field)
@@ -111,6 +119,8 @@ static bool is_sample_value(const struct summary *summary, const struct table *t
 static int summary_offer(void *self, struct offer *offer, struct error *error)
 {
     struct summary *summary = self;
+    if (summary->finds_measures && !summary->has_samples)
+        measures_offer(summary, NULL, 0);
     if (binding_offer(&summary->binding, offer, error) < 0)
         return -1;
     if (!summary->finds_measures)
@@ -121,11 +131,8 @@ static int summary_offer(void *self, struct offer *offer, struct error *error)
     for (size_t i = 0; i < table->field_count; i++)
         if (is_sample_value(summary, table, i))
             columns[count++] = table->fields[i].name;
-    /* Text that is only a header has no types to go by, and no rows to lose. */
-    int status = count || !offer->is_text ? measures_settle(summary, columns, count, error) : 0;
+    measures_offer(summary, columns, count);
     free(columns);
-    if (status < 0)
-        return error_prefix(error, "%s", offer->origin->file);
     return binding_offer(&summary->binding, offer, error);
 }
 
@@ -135,21 +142,19 @@ static const char *name_after(const char *name, const char *prefix)
     return strncmp(name, prefix, length) == 0 ? name + length : name;
 }
 
-static int summary_offer_state(void *self, struct offer *offer, struct error *error)
+static void summary_offer_state(void *self, struct offer *offer)
 {
     struct summary *summary = self;
     struct plan *plan = summary->plan;
     const struct table *values = &offer->head->tables[0];
     size_t first = plan_key_parts(plan);
-    if (summary->finds_measures && values->field_count > first) {
-        size_t count = values->field_count - first;
+    if (summary->finds_measures) {
+        size_t count = values->field_count - MIN(first, values->field_count);
         const char **columns = memory_new(count, sizeof *columns);
         for (size_t i = 0; i < count; i++)
             columns[i] = name_after(values->fields[first + i].name, "sum_");
-        int status = measures_settle(summary, columns, count, error);
+        measures_offer(summary, columns, count);
         free(columns);
-        if (status < 0)
-            return -1;
     }
     ledger_want_values(&summary->ledger, offer);
     plan_spell_keys(plan, values);
@@ -159,15 +164,14 @@ static int summary_offer_state(void *self, struct offer *offer, struct error *er
         if (plan->measures[i].input != NO_INPUT)
             plan_spell(plan, plan->measures[i].input,
                        name_after(values->fields[first + i].name, plan->measures[i].prefix));
-    return 0;
 }
 
 static int summary_rows(void *self, unsigned index, const struct batch *batch, struct error *error)
 {
     struct summary *summary = self;
     struct worker *worker = &summary->workers[index];
-    if (summary->plan->measure_count == 0)
-        return measures_settle(summary, NULL, 0, error);
+    if (batch->row_count && samples_admit(summary, error) < 0)
+        return error_prefix(error, "%s", batch->origin->file);
     if (pthread_mutex_trylock(&summary->lock) != 0) {
         if (worker->groups.count < OWN_GROUPS_MOST) {
             worker->groups.stride = summary->groups.stride;
@@ -186,6 +190,8 @@ static int summary_merge(void *self, struct cursor *entries, const struct origin
 {
     (void)origin;
     struct summary *summary = self;
+    if (samples_admit(summary, error) < 0)
+        return -1;
     return ledger_merge(&summary->ledger, &summary->groups, entries, error);
 }
 
