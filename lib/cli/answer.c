@@ -2,6 +2,7 @@
 #include "cli/answer.h"
 
 #include <math.h>
+#include <stdio.h>
 
 void answer_number(struct builder *builder, size_t column, double value)
 {
@@ -11,6 +12,13 @@ void answer_number(struct builder *builder, size_t column, double value)
         builder_int(builder, column, (int64_t)value);
     else
         builder_float(builder, column, value);
+}
+
+double digits_keep(double value, int digits)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.*g", digits, value);
+    return strtod(text, NULL);
 }
 
 void answer_begin(struct tables *tables, const struct table *table)

@@ -8,6 +8,9 @@
 /* Appends to a column of integers or floats. NaN is a missing value. */
 void answer_number(struct builder *builder, size_t column, double value);
 
+/* The nearest number with so many significant digits, at most 15. */
+double digits_keep(double value, int digits);
+
 void answer_begin(struct tables *tables, const struct table *table);
 void answer_add(struct tables *tables, const struct batch *batch);
 /* Both, for the builder's table, which it frees. */

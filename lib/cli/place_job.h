@@ -22,7 +22,7 @@ enum { NODE_CAPACITY, NODE_NAME, NODE_LIMITS };
 /* The nodes as the user gave them: a count, a host list or a table. */
 struct node_list {
     size_t count;
-    bool numbered; /* given as a count: they are n1, n2, ..., but for those in `names` */
+    bool numbered; /* given as a count: they are 0, 1, ..., but for those in `names` */
     struct names names;
     struct buffer rows; /* of a table: each node's row, as uint32_t; NONE for its first line */
     struct form form;

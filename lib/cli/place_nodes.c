@@ -185,27 +185,26 @@ struct span place_node_name(const struct node_list *nodes, uint32_t node, struct
     if (nodes->name_of[node])
         return names_at(&nodes->names, nodes->name_of[node] - 1);
     scratch->length = 0;
-    buffer_put_u8(scratch, 'n');
-    number_put_int(scratch, node + 1);
+    number_put_int(scratch, node);
     return buffer_span(scratch);
 }
 
-/* The node that n1, n2, ... stands for, or NONE. */
+/* The node that 0, 1, ... stands for, or NONE. */
 static uint32_t node_numbered(struct span name, size_t count)
 {
-    if (name.length < 2 || name.length > 9 || name.data[0] != 'n' || name.data[1] == '0')
+    if (name.length > 8 || (name.length > 1 && name.data[0] == '0'))
         return NONE;
     uint32_t number = 0;
-    for (size_t i = 1; i < name.length; i++) {
+    for (size_t i = 0; i < name.length; i++) {
         if (name.data[i] < '0' || name.data[i] > '9')
             return NONE;
         number = 10 * number + (uint32_t)(name.data[i] - '0');
     }
-    return number <= count ? number - 1 : NONE;
+    return number < count ? number : NONE;
 }
 
 /*
- * Turns the tasks' numbers in `names` into nodes. Other names than n1, n2, ... take the first
+ * Turns the tasks' numbers in `names` into nodes. Other names than 0, 1, ... take the first
  * places that are free. Nodes that no task could reach are left out of the problem.
  */
 static void numbered_nodes_settle(struct node_list *nodes, struct problem *problem)
