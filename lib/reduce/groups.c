@@ -54,15 +54,21 @@ static inline struct stored_key *slot_record(const struct groups *groups, uint64
     return (struct stored_key *)(groups->records + ((uint32_t)slot - 1) * groups->stride);
 }
 
-/* Makes room for `more` groups, with at least half of the slots left free. */
+/* Half of the slots stay free; while they fit a cache, seven eighths, so that few keys collide. */
+static size_t slots_needed(size_t groups)
+{
+    return MAX(2 * groups, MIN(8 * groups, CACHED_SLOTS_MOST));
+}
+
+/* Makes room for `more` groups. */
 static void groups_reserve(struct groups *groups, size_t more)
 {
     size_t wanted = groups->count + more, slot_count = MAX(groups->slot_count, 4);
     if (wanted > groups->capacity)
         groups->records = memory_grow(groups->records, &groups->capacity, wanted, groups->stride);
-    if (2 * wanted <= groups->slot_count)
+    if (slots_needed(wanted) <= groups->slot_count)
         return;
-    while (slot_count < 2 * wanted)
+    while (slot_count < slots_needed(wanted))
         slot_count *= 2;
     /* A slot can number no more groups than this; asking for everything reports exhaustion. */
     uint64_t *slots = memory_new(wanted < INT32_MAX ? slot_count : SIZE_MAX, sizeof *slots);
@@ -158,7 +164,7 @@ struct span groups_key(const struct groups *groups, const void *cells)
 
 void groups_clear(struct groups *groups)
 {
-    if (groups->slot_count > 8 * (groups->count + SLICE_ROWS))
+    if (groups->slot_count > 4 * slots_needed(groups->count + SLICE_ROWS))
         groups_release(groups);
     if (groups->count)
         memset(groups->slots, 0, groups->slot_count * sizeof *groups->slots);

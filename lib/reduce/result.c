@@ -63,10 +63,11 @@ int result_begin(struct result *result, struct error *error)
 {
     static const struct field entries = {STATE_FIELD, COLUMN_TEXT};
     columns_cut(result, result->declared);
-    if (result->changed || !result->values)
-        values_rebuild(result);
-    result->changed = false;
     result->declared = 0;
+    if (result->values && !result->changed)
+        return 0;
+    values_rebuild(result);
+    result->changed = false;
     struct table tables[] = {*builder_table(result->values), {"state", 1, &entries}};
     return writer_head(result->writer, &(struct head){result->maker, 2, tables}, error);
 }
