@@ -25,6 +25,15 @@ held_back() {
     records-script "${frames[@]}"
 }
 
+# live_fifo NAME SHOWN FRAME...: likewise, in a FIFO that already holds the start of the stream.
+live_fifo() {
+    mkfifo "$1"
+    {
+        records-script live tables:x
+        held_back "${@:2}" 3>&- &
+    } 1<> "$1"
+}
+
 @test "the bytes are those of the manual's example" {
     equal "$(printf 'host,load\nn1,0.5\nn22,\n' | tbon-cat --to rec | od -An -v -tx1 -w8 | cut -c2-)" \
         "$(grep -oE '^([0-9a-f]{2} ){7}[0-9a-f]{2}' "$ROOT/man/tbon-records.5")"
@@ -183,13 +192,20 @@ held_back() {
 
 @test "--sync timeout goes without a late part, drops it, and names its file" {
     records-script live tables:x rows:1 wave:0 end > prompt.rec
-    mkfifo late
-    held_back 0,1,1 live tables:x hold rows:10 wave:0 rows:20 wave:1 end > late 3>&- &
+    live_fifo late 0,1,1 hold rows:10 wave:0 rows:20 wave:1 end
     status=0
     tbon-reduce --sync timeout:50 --to csv sum:x prompt.rec late > out 2> err || status=$?
     equal "$(cat out)" wave,leaves,sum_x 0,1,1 1,1,20
     contains "$(cat err)" '1 of 2 leaves missing: late'
     equal "$status" 3
+}
+
+@test "--sync timeout drops only the late wave of a batch that has several" {
+    records-script live tables:x rows:1 wave:0 end > prompt.rec
+    live_fifo idle 2,1,30 hold end
+    run -3 sh -c 'exec tbon-reduce --sync timeout:50 --to csv sum:x "$@" > out' - prompt.rec idle \
+        <(held_back 0,1,1 start tables:x hold rows:10 wave:0 rows:20 wave:1 rows:30 wave:2 end)
+    equal "$(cat out)" wave,leaves,sum_x 0,1,1 1,1,20 2,1,30
 }
 
 @test "--sync timeout does not wait for a file that never speaks" {

@@ -23,6 +23,10 @@ on_terminal() {
     done
 }
 
+@test "lines in a table's last column stand under one another" {
+    equal "$(printf 'host,text\nn1,"a\nb"\n' | tbon-cat --to table)" 'host  text' 'n1    a' '      b'
+}
+
 @test "the ending of -o's file picks the format, --to overrides it, and a terminal gets a table" {
     for format in rec csv tsv json; do
         tbon-cat -o "out.$format" in.csv

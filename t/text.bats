@@ -74,12 +74,13 @@ refused() {
     head -c -1 "$CLEAN" | same
 }
 
-@test "semicolons or tabs, with decimal commas or points" {
+@test "semicolons, tabs or bars, with decimal commas or points" {
     tr , ';' < "$CLEAN" | same
     tr ,. ';,' < "$CLEAN" | same
     tr , '\t' < "$CLEAN" | same
     tr ,. '\t,' < "$CLEAN" | same
-    { echo 'sep=|'; tr , '|' < "$CLEAN"; } | same
+    tr , '|' < "$CLEAN" | same
+    { echo 'sep=:'; tr , : < "$CLEAN"; } | same
 }
 
 @test "blanks, single or lined up, and numbers with exponents" {
@@ -109,6 +110,7 @@ refused() {
     { printf 'Load report,,,\n,,,\n'; cat "$CLEAN"; } | same
     { printf '# made by hand\n# on 3, 4 and 5 March\n'; cat "$CLEAN"; } | same
     sed '1s/^/# /' "$CLEAN" | same
+    equal "$(shown 'Samples,2\nx,y\n1,2\n3,4\n')" x,y 1,2 3,4
     awk 'NR % 5000 == 2 { print ""; print ",,,"; print "# a note" } 1; END { print "" }' "$CLEAN" | same
 }
 

@@ -102,12 +102,27 @@ static void json_array_put(const struct column *column, size_t row, struct buffe
     buffer_put_u8(out, ']');
 }
 
-static void value_put(struct printer *printer, const struct column *column, size_t row)
+/* The last column of an aligned table keeps its line ends, and so reads as its author wrote it. */
+static void lines_put(struct span text, struct buffer *out)
+{
+    for (const char *end; text.length && (end = memchr(text.data, '\n', text.length));) {
+        size_t length = (size_t)(end - text.data);
+        escape_terminal(out, (struct span){text.data, length});
+        buffer_put_u8(out, '\n');
+        text = (struct span){end + 1, text.length - length - 1};
+    }
+    escape_terminal(out, text);
+}
+
+static void value_put(struct printer *printer, const struct column *column, size_t row,
+                      bool is_last)
 {
     struct buffer *out = &printer->held;
     bool json = printer->format == FORMAT_JSON;
     if (column_is_missing(column, row))
         buffer_put_text(out, json ? "null" : printer->format == FORMAT_TABLE ? "-" : "");
+    else if (column->type == COLUMN_TEXT && is_last && printer->format == FORMAT_TABLE)
+        lines_put(column_text(column, row), out);
     else if (column->type == COLUMN_TEXT)
         text_put(printer, column_text(column, row), out);
     else if (json && column_type_is_array(column->type))
@@ -155,7 +170,7 @@ int printer_rows(struct printer *printer, const struct batch *batch, size_t firs
                 buffer_put_u8(&printer->held, (uint8_t)printer->separator);
             if (printer->format == FORMAT_JSON)
                 column_put_text(&keys, i, &printer->held);
-            value_put(printer, &batch->columns[order[i]], row);
+            value_put(printer, &batch->columns[order[i]], row, i + 1 == field_count);
         }
         printer->row_ends[printer->row_count++] = printer->held.length;
     }
@@ -185,8 +200,18 @@ static void cells_measure(struct shape *shape, struct span line)
     }
 }
 
+/* Each line after the first begins under it, so none can pass for a row of its own. */
+static void cell_put(struct span cell, size_t indent, struct buffer *out)
+{
+    for (size_t i = 0; i < cell.length; i++) {
+        buffer_put_u8(out, (uint8_t)cell.data[i]);
+        if (cell.data[i] == '\n')
+            buffer_printf(out, "%*s", (int)indent, "");
+    }
+}
+
 /* `owed` is the blanks that are due before the next cell, so that none ends a line. */
-static void cells_align(const struct shape *shape, struct span line, size_t *owed,
+static void cells_align(const struct shape *shape, struct span line, size_t *owed, size_t *indent,
                         struct buffer *out)
 {
     for (size_t at = 0; at <= line.length; shape++) {
@@ -195,7 +220,8 @@ static void cells_align(const struct shape *shape, struct span line, size_t *owe
         *owed += shape->has_text ? 0 : padding;
         for (; cell.length && *owed; --*owed)
             buffer_put_u8(out, ' ');
-        buffer_put(out, cell.data, cell.length);
+        cell_put(cell, MAX(*indent, 2), out);
+        *indent += shape->width + 2;
         *owed += (shape->has_text ? padding : 0) + 2;
     }
 }
@@ -214,10 +240,10 @@ static void line_put(const struct printer *printer, struct span prefix, struct s
                      struct buffer *out)
 {
     if (printer->format == FORMAT_TABLE) {
-        size_t owed = 0;
+        size_t owed = 0, indent = 0;
         if (prefix.length)
-            cells_align(printer->shapes, prefix, &owed, out);
-        cells_align(printer->shapes + SERIES_COLUMNS, line, &owed, out);
+            cells_align(printer->shapes, prefix, &owed, &indent, out);
+        cells_align(printer->shapes + SERIES_COLUMNS, line, &owed, &indent, out);
     } else {
         if (printer->format == FORMAT_JSON)
             buffer_put_u8(out, '{');

@@ -1,4 +1,4 @@
-/* Guessing the delimiter: a tab, semicolon or comma if it makes a table, and otherwise blanks. */
+/* Guessing the delimiter: a tab, semicolon, comma or bar if it makes a table, or else blanks. */
 #include "base/number_digits.h"
 #include "table/text_sample.h"
 
@@ -83,6 +83,8 @@ static bool beats_blanks(const struct sample *sample, struct evidence evidence,
 {
     size_t blank_values = evidence_gather(blanks).values;
     bool regular = is_nearly_all(sample->regular, sample->row_count);
+    if (sample->delimiter == '|')
+        return evidence.headed && sample->regular == sample->row_count;
     if (evidence.headed)
         return !is_aligned_by_tabs(sample, blanks);
     if (!evidence.split || evidence.split * 2 < sample->row_count)
@@ -100,7 +102,7 @@ void sample_split_by_guess(struct sample *sample, struct span text)
     struct sample blanks, best = {0};
     size_t best_score = 0;
     sample_split(&blanks, text, TEXT_BLANKS);
-    for (const char *delimiter = "\t;,"; *delimiter && blanks.row_count; delimiter++) {
+    for (const char *delimiter = "\t;,|"; *delimiter && blanks.row_count; delimiter++) {
         if (!memchr(text.data, *delimiter, text.length))
             continue;
         struct sample tried;

@@ -142,7 +142,7 @@ static bool row_is_data(const struct sample_row *row, const struct below *below)
     }
     if (below->sample->delimiter == TEXT_BLANKS)
         return fitting > misfitting;
-    return fitting && row->width == below->sample->width && row->filled * 2 > row->width;
+    return fitting > misfitting && row->width == below->sample->width && row->filled * 2 > row->width;
 }
 
 /* Words over numbers. A single one may be a bad value, if the rest of its row is like others. */
