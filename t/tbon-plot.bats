@@ -190,3 +190,17 @@ tick() { query "string(//text[@text-anchor='middle'][.='$1']/@x)"; }
     near "$(query "${bar}[@fill='url(#hatch)']/@height div sum($bar/@height)")" 0.2 0.005
     equal "$(query "count(//g[title='n2: 0.2']/rect)")" 1
 }
+
+@test "every result of scalability is drawn, a curve for each group" {
+    printf '%s\n' how,scale,throughput {a,b},1,10 {a,b},2,18 {a,b},4,29 {a,b},8,35 {a,b},16,30 > in.csv
+    scalability -g how in.csv | plot
+    shows 'scalability (psi)' throughput ideal how a b
+    scalability -g how --time throughput in.csv | plot
+    shows speed-up efficiency
+    scalability -g how --predict measured,1-20 in.csv | plot
+    shows measured fit '95% band'
+    equal "$(query 'count(//polygon)')" $((5 + 1))
+    scalability --fit usl in.csv | plot
+    shows peak
+    contains "$(texts)" 'alpha 0.0'
+}
