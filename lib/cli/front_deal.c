@@ -5,6 +5,7 @@
 #include "base/io.h"
 #include "cli/front_down.h"
 #include "cli/front_seats.h"
+#include "cli/front_survey.h"
 #include "table/builder.h"
 #include "table/recorder.h"
 
@@ -178,11 +179,14 @@ static int wave_take(void *context, const struct wave_mark *mark, struct error *
 static int deal_all(struct dealer *dealer, struct error *error)
 {
     const struct errand *errand = dealer->errand;
-    /* NOLINTNEXTLINE(cert-env33-c): the filter is a shell command by contract. */
-    FILE *filter = errand->deal_filter ? popen(errand->deal_filter, "r") : NULL;
-    if (errand->deal_filter && (!filter || dup2(fileno(filter), STDIN_FILENO) < 0))
-        return error_errno(error, "cannot start the downward filter");
     struct gather_options options = {.text = errand->tables.input.text, .prompt = true};
+    FILE *filter = NULL, *replay = NULL;
+    if (errand->deal_filter && !(filter = stdin_through(errand->deal_filter, error)))
+        return -1;
+    bool guesses = errand->dealing == DEAL_SPLIT && !(errand->job.flags & JOB_LOOP) &&
+                   !options.text.delimiter && options.text.header != HEADER_PRESENT;
+    if (guesses && !(replay = stdin_survey(&options.text, error)))
+        return -1;
     options.text.warn = cli_warn;
     const char *names[] = {errand->deal_column, NULL};
     struct consumer consumer = {dealer,    offer_take,  rows_take,
@@ -190,6 +194,8 @@ static int deal_all(struct dealer *dealer, struct error *error)
     int status = gather_run(NULL, 0, &options, &consumer, error);
     if (status < 0)
         return -1;
+    if (replay && pclose(replay) != 0)
+        return error_set(error, "stdin could not be read");
     if (filter && pclose(filter) != 0)
         return error_set(error, "the downward filter failed");
     for (size_t i = 0; i < dealer->count && dealer->form == FORM_RECORDS; i++)

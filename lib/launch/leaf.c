@@ -42,7 +42,7 @@ static void wave_take(void *context, struct portion *portion, const struct spool
 static void text_take(void *context, struct span bytes)
 {
     struct leaf *leaf = context;
-    if (!(leaf->run->stream->job.flags & JOB_RAW))
+    if (!(leaf->run->stream->job.flags & (JOB_RAW | JOB_LOOP)))
         lines_put(&leaf->lines, bytes);
 }
 

@@ -34,17 +34,29 @@ static void child_begin(struct node *node, struct plan *plan, enum history histo
     node->driver.link_begin(node->driver.context, link);
 }
 
-/* Takes the plan. A node that was handed up earlier is another link's business already. */
+static void children_adopt(struct node *node, const struct plan *parent, enum history history,
+                           const struct link *before);
+
+/*
+ * Takes the plan. A node that was handed up earlier is another link's business already. One that
+ * was given up stays so, even if it lives: what has come down since is no longer kept for it.
+ */
 static void child_adopt(struct node *node, struct plan *plan, enum history history,
                         const struct link *before)
 {
-    if (history != HISTORY_NEW && plan_own_end(plan) > plan->first_rank &&
-        rank_set_has(&node->census.up, plan->first_rank))
+    uint32_t first = plan->first_rank, own_end = plan_own_end(plan);
+    if (history != HISTORY_NEW && own_end > first && rank_set_has(&node->census.up, first))
         history = HISTORY_STARTED;
-    if (plan_is_dropped(node, plan) || !known_add(node, plan_id(plan)))
+    if (plan_is_dropped(node, plan) || !known_add(node, plan_id(plan))) {
         plan_free(plan);
-    else
+    } else if (own_end > first && rank_set_has(&node->census.lost, first)) {
+        for (struct stream *stream = node->streams; stream; stream = stream->next)
+            stream_leaves_absent(stream, STATE_LOST, first, own_end);
+        children_adopt(node, plan, HISTORY_UNKNOWN, before);
+        plan_free(plan);
+    } else {
         child_begin(node, plan, history, before);
+    }
 }
 
 static void children_adopt(struct node *node, const struct plan *parent, enum history history,

@@ -60,6 +60,10 @@ static void branch_advance(struct stream *stream, struct branch *branch)
             branch->ended = branch->closed;
             return;
         }
+        /* An orphan has not ended before the waves that came through its dead relay are used. */
+        if (branch->item.kind == ITEM_DONE && branch->inherited &&
+            branch->next_wave > stream->next_wave)
+            return;
         struct cursor description = item_description(inbox, &branch->item, &stream->scratch);
         if (branch->item.kind == ITEM_DONE) {
             outcome_merge(&stream->outcome, &description);
@@ -211,25 +215,25 @@ void merge_step(struct stream *stream)
         return;
     }
     for (;;) {
-        uint64_t lowest = UINT64_MAX;
+        uint64_t lowest = UINT64_MAX, awaited = UINT64_MAX;
         double first_at = INFINITY;
-        bool waiting = false;
         for (size_t i = 0; i < stream->branch_count; i++) {
             struct branch *branch = stream->branches[i];
             branch_advance(stream, branch);
-            waiting |= !branch->has_portion && !branch->ended;
+            if (!branch->has_portion && !branch->ended)
+                awaited = MIN(awaited, branch->next_wave);
             if (branch->has_portion && branch->portion.number <= lowest) {
                 first_at = branch->portion.number < lowest ? INFINITY : first_at;
                 first_at = MIN(first_at, branch->arrived_at);
                 lowest = branch->portion.number;
             }
         }
-        if (!stream->done && !waiting && lowest == UINT64_MAX)
+        if (!stream->done && awaited == UINT64_MAX && lowest == UINT64_MAX)
             feed_close(stream);
         if (stream->done || lowest == UINT64_MAX)
             return;
         double deadline = sync_deadline(&stream->job.sync, first_at, stream->node->height);
-        if (waiting && stream->node->now < deadline) {
+        if (awaited <= lowest && stream->node->now < deadline) {
             node_wake(stream->node, deadline);
             return;
         }

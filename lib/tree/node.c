@@ -187,7 +187,10 @@ void census_put(const struct node *node, struct link *link)
     message_end(&link->out, start);
 }
 
-/* Changes are gathered for a moment, so that the root's traffic does not grow with the leaves. */
+/*
+ * Changes are gathered for a moment, so that the root's traffic does not grow with the leaves.
+ * But a loss must be known above before the acknowledgements that no longer wait for that node.
+ */
 static void census_step(struct node *node)
 {
     bool settled = true;
@@ -197,12 +200,14 @@ static void census_step(struct node *node)
     node->settled = settled;
     if (!node->census_stale)
         return;
-    if (!settled && node->now < node->census_sent_at + census_interval) {
+    uint32_t lost = rank_set_size(&node->census.lost);
+    if (!settled && lost == node->lost_sent && node->now < node->census_sent_at + census_interval) {
         node_wake(node, node->census_sent_at + census_interval);
         return;
     }
     node->census_stale = false;
     node->census_sent_at = node->now;
+    node->lost_sent = lost;
     for (struct link *link = node->links; link; link = link->next)
         if (link->upward && link->state == LINK_READY)
             census_put(node, link);

@@ -83,6 +83,7 @@ struct node {
     struct census census;
     bool census_stale, settled;
     double census_sent_at;
+    uint32_t lost_sent; /* how many lost leaves the present parent has been told of */
     struct rank_set dropped;
     uint64_t *known; /* the plan_id of every node that it has tried, or been told, to reach */
     size_t known_count, known_capacity;

@@ -39,6 +39,7 @@ static void parent_change(struct node *node, struct link *link, struct hello *he
     message_put(&link->out, MESSAGE_READY, 0, (struct span){0});
     buffer_put(&link->out, node->handed_up.data, node->handed_up.length);
     node->census_stale = true;
+    node->lost_sent = 0;
 }
 
 static bool hello_take(struct node *node, struct link *link, struct cursor *payload)
