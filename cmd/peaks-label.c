@@ -162,9 +162,10 @@ static void peaks_load(struct labelling *job, char *path)
 
 static void basins_prepare(struct labelling *job)
 {
-    struct search search = recipe_search(&job->listing.part.recipe);
     struct cloud room;
-    job->density = search_density(&search, part_cloud(&job->listing.part, &room, NULL));
+    const struct cloud *points = part_cloud(&job->listing.part, &room, NULL);
+    struct search search = part_search(&job->listing.part);
+    job->density = search_density(&search, points);
     job->basins = (struct basins){.density = &job->density, .peaks = &job->peaks};
     cloud_free(&room);
     if (job->peaks.root && !job->density.tree.root)

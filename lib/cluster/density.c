@@ -19,17 +19,6 @@ void density_free(struct density *density)
     point_tree_free(&density->tree);
 }
 
-static bool node_is_inside(const struct window *window, const struct tree_node *node)
-{
-    const double *low = node->box, *high = low + window->dimensions;
-    double sum = 0;
-    for (size_t j = 0; j < window->dimensions && sum <= window->reach_squared; j++) {
-        double farthest = MAX(window->centre[j] - low[j], high[j] - window->centre[j]);
-        sum += farthest * farthest;
-    }
-    return sum <= window->reach_squared;
-}
-
 static void node_add_whole(const struct window *window, const struct tree_node *node)
 {
     const double *low = node->box, *moments = low + 2 * window->dimensions;
@@ -46,7 +35,7 @@ static void node_add(const struct window *window, const struct lanes *lanes,
         if (gap * node->least_sharpness > window->reach_squared)
             return;
         if (window->shape == KERNEL_FLAT && !window->has_sharpness &&
-            node_is_inside(window, node)) {
+            tree_node_farthest(node, window->centre, window->dimensions) <= window->reach_squared) {
             node_add_whole(window, node);
             return;
         }

@@ -12,6 +12,8 @@
 /* For functions that are called with constant widths, so that their loops unroll. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
+__extension__ typedef unsigned __int128 wide;
+
 struct key_table {
     size_t key_words, entry_words;
     size_t count, capacity;
@@ -39,25 +41,25 @@ static inline uint64_t *key_table_at(const struct key_table *table, size_t index
     return table->entries + index * table->entry_words;
 }
 
-/* Doubles differ mostly in their high bits, so each step brings those down. */
-SPECIALISED uint64_t key_hash(const uint64_t *key, size_t key_words)
+/* Doubles differ mostly in their high bits, so the two halves of each product are folded. */
+SPECIALISED uint32_t key_hash(const uint64_t *key, size_t key_words)
 {
-    uint64_t hash = 0;
+    uint64_t hash = 0, factor = HASH_GOLDEN;
 #pragma GCC unroll 4
-    for (size_t j = 0; j < key_words; j++) {
-        hash = __builtin_bswap64(hash ^ key[j]);
-        hash = (hash ^ (hash >> 32)) * HASH_GOLDEN;
+    for (size_t j = 0; j < key_words; j++, factor += HASH_GOLDEN << 1) {
+        wide product = (wide)(key[j] ^ HASH_GOLDEN) * factor;
+        hash += (uint64_t)product ^ (uint64_t)(product >> 64);
     }
-    return hash >> 32;
+    return (uint32_t)((hash ^ hash >> 32) * HASH_GOLDEN >> 32);
 }
 
-/* The key's entry, or NULL. `key_words` is the table's. */
-SPECIALISED uint64_t *key_table_find(const struct key_table *table, const uint64_t *key,
-                                     size_t key_words)
+/* The entry of a key whose hash is known, or NULL. `key_words` is the table's. */
+SPECIALISED uint64_t *key_table_probe(const struct key_table *table, const uint64_t *key,
+                                      size_t key_words, uint32_t hash)
 {
     if (!table->slots)
         return NULL;
-    for (size_t slot = key_hash(key, key_words);; slot++) {
+    for (size_t slot = hash;; slot++) {
         uint32_t held = table->slots[slot & table->slot_mask];
         if (!held)
             return NULL;
@@ -68,6 +70,28 @@ SPECIALISED uint64_t *key_table_find(const struct key_table *table, const uint64
         if (!difference)
             return entry;
     }
+}
+
+SPECIALISED uint64_t *key_table_find(const struct key_table *table, const uint64_t *key,
+                                     size_t key_words)
+{
+    return key_table_probe(table, key, key_words, key_hash(key, key_words));
+}
+
+/* These ask the cache for the slot, and later for the entry, that a probe will look at first. */
+SPECIALISED void key_table_prefetch_slot(const struct key_table *table, uint32_t hash)
+{
+    if (table->slots)
+        __builtin_prefetch(&table->slots[hash & table->slot_mask]);
+}
+
+SPECIALISED void key_table_prefetch_entry(const struct key_table *table, uint32_t hash)
+{
+    uint32_t held = table->slots ? table->slots[hash & table->slot_mask] : 0;
+    if (!held)
+        return;
+    __builtin_prefetch(key_table_at(table, held - 1));
+    __builtin_prefetch(key_table_at(table, held) - 1);
 }
 
 /* A new entry for a key that has none, all zeros after the key. Other entries may move. */
@@ -85,8 +109,10 @@ static inline size_t key_table_index(const struct key_table *table, const uint64
     return (size_t)(entry - table->entries) / table->entry_words;
 }
 
-/* Makes the entries findable again after they were moved, or their count was lowered. */
-void key_table_reindex(struct key_table *table);
+/* Makes room for so many entries, and makes those that it has findable. */
+void key_table_reserve(struct key_table *table, size_t count);
+/* For when entries were moved, or their count lowered: none is findable until the next reserve. */
+void key_table_unindex(struct key_table *table);
 /* Leaves the table empty and usable. */
 void key_table_free(struct key_table *table);
 

@@ -7,7 +7,7 @@
 #include "base/threads.h"
 #include "cluster/lanes.h"
 
-enum { POINTS_PER_TASK = 4096 };
+enum { POINTS_PER_TASK = 4096, RIVALS_MOST = 64 };
 
 struct query {
     const struct point_tree *tree;
@@ -99,4 +99,98 @@ void nearest_visit_within(const struct point_tree *tree, const double *of, doubl
                           void (*visit)(void *context, size_t index), void *context)
 {
     node_visit(&(struct query){tree, lanes_current(), of}, tree->root, squared, visit, context);
+}
+
+struct weighing {
+    const struct cloud *centres;
+    struct point_tree tree; /* of the centres */
+    const struct tree_node **leaves;
+    size_t leaf_count, leaf_capacity;
+    uint32_t *owners; /* of the points, in their tree's order */
+};
+
+static void leaves_list(struct weighing *job, const struct tree_node *node)
+{
+    for (; node->left; node = node->right)
+        leaves_list(job, node->left);
+    job->leaves = memory_grow((void *)job->leaves, &job->leaf_capacity, job->leaf_count + 1,
+                              sizeof(struct tree_node *));
+    job->leaves[job->leaf_count++] = node;
+}
+
+/* The centres that may be nearest to some point of a leaf; counting stops past the limit. */
+struct rivals {
+    size_t count;
+    uint32_t indexes[RIVALS_MOST];
+};
+
+static void rival_note(void *context, size_t index)
+{
+    struct rivals *rivals = context;
+    if (rivals->count++ < RIVALS_MOST)
+        rivals->indexes[rivals->count - 1] = (uint32_t)index;
+}
+
+static void rivals_compare(const struct weighing *job, const struct tree_node *leaf,
+                           const struct rivals *rivals, uint32_t *owners)
+{
+    double least[TREE_LEAF_MOST], squared[TREE_LEAF_MOST];
+    for (size_t r = 0; r < rivals->count; r++) {
+        uint32_t rival = rivals->indexes[r];
+        lanes_current()->distances(leaf, job->tree.dimensions, cloud_point(job->centres, rival),
+                                   squared);
+        for (size_t i = 0; i < leaf->count; i++)
+            if (!r || squared[i] < least[i] || (squared[i] == least[i] && rival < owners[i])) {
+                least[i] = squared[i];
+                owners[i] = rival;
+            }
+    }
+}
+
+static void leaf_assign(void *context, unsigned worker, size_t index)
+{
+    (void)worker;
+    const struct weighing *job = context;
+    const struct tree_node *leaf = job->leaves[index];
+    size_t dimensions = job->tree.dimensions;
+    const double *low = leaf->box, *high = low + dimensions;
+    double at[DIMENSIONS_MOST];
+    for (size_t j = 0; j < dimensions; j++)
+        at[j] = low[j] + (high[j] - low[j]) / 2;
+    double radius = sqrt(tree_node_farthest(leaf, at, dimensions));
+    double reach = (sqrt(nearest_find(&job->tree, at).squared) + 2 * radius) * (1 + 1e-9);
+    struct rivals rivals = {0};
+    nearest_visit_within(&job->tree, at, reach * reach, rival_note, &rivals);
+    uint32_t *owners = job->owners + leaf->first;
+    if (rivals.count && rivals.count <= RIVALS_MOST) {
+        rivals_compare(job, leaf, &rivals, owners);
+        return;
+    }
+    for (size_t i = 0; i < leaf->count; i++) {
+        for (size_t j = 0; j < dimensions; j++)
+            at[j] = leaf->columns[j * leaf->padded + i];
+        owners[i] = (uint32_t)nearest_find(&job->tree, at).index;
+    }
+}
+
+double *nearest_weigh(const struct cloud *centres, const struct point_tree *points)
+{
+    double *sizes = memory_new(centres->count, sizeof *sizes);
+    if (!centres->count || !points->root)
+        return sizes;
+    struct weighing job = {.centres = centres,
+                           .tree = point_tree_new(centres, NULL),
+                           .owners = memory_resize(NULL, points->root->count, sizeof(uint32_t))};
+    leaves_list(&job, points->root);
+    threads_for(job.leaf_count, leaf_assign, &job);
+    for (size_t l = 0; l < job.leaf_count; l++) {
+        const struct tree_node *leaf = job.leaves[l];
+        const double *weights = leaf->columns + points->dimensions * leaf->padded;
+        for (size_t i = 0; i < leaf->count; i++)
+            sizes[job.owners[leaf->first + i]] += weights[i];
+    }
+    free((void *)job.leaves);
+    free(job.owners);
+    point_tree_free(&job.tree);
+    return sizes;
 }

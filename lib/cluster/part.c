@@ -93,6 +93,13 @@ const struct cloud *part_cloud(struct part *part, struct cloud *room, double *fa
     return part->begun && !summarised ? &part->points : room;
 }
 
+struct search part_search(const struct part *part)
+{
+    struct search search = recipe_search(&part->recipe);
+    search.blur = part->summary.entries.count ? summary_blur(&part->summary) : 0;
+    return search;
+}
+
 struct cloud part_values(struct part *part)
 {
     struct cloud room, values = {.dimensions = part->recipe.space.column_count};

@@ -31,6 +31,8 @@ int part_rows(struct part *part, const struct batch *batch, struct error *error)
  * `room`, which the caller frees. `fairness`, unless NULL, is as summary_cloud returns it.
  */
 const struct cloud *part_cloud(struct part *part, struct cloud *room, double *fairness);
+/* The search for the peaks of those points. After part_cloud. */
+struct search part_search(const struct part *part);
 /* A new cloud of the same in the user's columns, which recipe.space.names names. */
 struct cloud part_values(struct part *part);
 

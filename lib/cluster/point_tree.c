@@ -1,26 +1,29 @@
-/* Building a k-d tree: the top a level at a time, and then its subtrees, all in parallel. */
+/*
+ * Building a k-d tree. For many points the top splits are chosen from a sample, and one pass deals
+ * the points into buckets, whose subtrees are built in parallel from copies that fit the cache.
+ */
 #include "cluster/point_tree.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/threads.h"
 
 enum {
     SPLIT_SAMPLE = 24,  /* points that are looked at to choose a split */
     DEPTH_BY_GAP = 160, /* below this, nodes are just halved, which bounds the depth */
-    TOP_LEVELS = 5,
-    PARALLEL_LEAST = 20000,
+    TOP_LEVELS_MOST = 8,
+    BUCKET_WANTED = 2048,
+    TOP_SAMPLE = 32, /* for each bucket */
+    DEALT_PER_TASK = 16384,
 };
 
 struct building {
     const struct cloud *points;
     const double *sharpness;
     uint32_t *order;
-    /* The top of the tree as a heap, from index 1; NULL under a leaf. */
-    struct tree_node *top[2 << TOP_LEVELS];
-    unsigned level;
 };
 
 static struct tree_node *node_new(const struct building *building, size_t first, size_t count)
@@ -38,13 +41,13 @@ struct split {
 };
 
 /* The middle of the longest side of a sample's box, which tends to fall between clusters. */
-static struct split split_choose(const struct building *building, struct tree_node *node)
+static struct split split_choose(const struct cloud *points, const uint32_t *order, size_t count)
 {
-    size_t dimensions = building->points->dimensions, widest = 0;
-    double *low = node->box, *high = low + dimensions;
+    size_t dimensions = points->dimensions, widest = 0;
+    double low[DIMENSIONS_MOST], high[DIMENSIONS_MOST];
+    low[0] = high[0] = 0;
     for (size_t i = 0; i < SPLIT_SAMPLE; i++) {
-        size_t place = node->first + i * (node->count - 1) / (SPLIT_SAMPLE - 1);
-        const double *point = cloud_point(building->points, building->order[place]);
+        const double *point = cloud_point(points, order[i * (count - 1) / (SPLIT_SAMPLE - 1)]);
         for (size_t j = 0; j < dimensions; j++) {
             low[j] = i && low[j] < point[j] ? low[j] : point[j];
             high[j] = i && high[j] > point[j] ? high[j] : point[j];
@@ -57,17 +60,24 @@ static struct split split_choose(const struct building *building, struct tree_no
 }
 
 /* Moves the points below the split to the front, without a branch, and counts them. */
-static size_t node_partition(const struct building *building, const struct tree_node *node,
-                             struct split split)
+static size_t split_apply(struct split split, const struct cloud *points, uint32_t *order,
+                          size_t count)
 {
-    uint32_t *order = building->order + node->first;
-    const double *values = building->points->coordinates + split.dimension;
-    size_t below = 0, stride = building->points->dimensions;
-    for (size_t i = 0, count = node->count; i < count; i++) {
-        uint32_t index = order[i];
-        order[i] = order[below];
-        order[below] = index;
-        below += values[index * stride] < split.at;
+    enum { BLOCK = 256 };
+    const double *values = points->coordinates + split.dimension;
+    size_t below = 0, stride = points->dimensions;
+    for (size_t first = 0; first < count; first += BLOCK) {
+        uint32_t places[BLOCK];
+        size_t found = 0;
+        for (size_t i = first; i < MIN(first + BLOCK, count); i++) {
+            places[found] = (uint32_t)i;
+            found += values[order[i] * stride] < split.at;
+        }
+        for (size_t i = 0; i < found; i++, below++) {
+            uint32_t index = order[places[i]];
+            order[places[i]] = order[below];
+            order[below] = index;
+        }
     }
     return below;
 }
@@ -76,9 +86,11 @@ static void node_split(const struct building *building, struct tree_node *node, 
 {
     if (node->count <= TREE_LEAF_MOST)
         return;
+    uint32_t *order = building->order + node->first;
     size_t below = 0;
     if (depth < DEPTH_BY_GAP)
-        below = node_partition(building, node, split_choose(building, node));
+        below = split_apply(split_choose(building->points, order, node->count), building->points,
+                            order, node->count);
     if (below == 0 || below == node->count)
         below = node->count / 2;
     node->left = node_new(building, node->first, below);
@@ -162,21 +174,136 @@ static void subtree_build(const struct building *building, struct tree_node *nod
     node_join(node, building->points->dimensions);
 }
 
-static void top_build(void *context, unsigned worker, size_t index)
+static uint32_t *order_new(size_t count)
+{
+    uint32_t *order = memory_resize(NULL, count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (uint32_t)i;
+    return order;
+}
+
+/* The top of a tree. Its splits and nodes are heaps from index 1, whose last level is buckets. */
+struct top {
+    struct building whole;
+    unsigned levels;
+    struct split splits[1 << TOP_LEVELS_MOST];
+    struct tree_node *nodes[2 << TOP_LEVELS_MOST];
+    uint8_t *buckets; /* of each point */
+    size_t starts[(1 << TOP_LEVELS_MOST) + 1];
+};
+
+static void top_choose(struct top *top, size_t place, uint32_t *sample, size_t count)
+{
+    if (place >> top->levels || !count)
+        return;
+    top->splits[place] = split_choose(top->whole.points, sample, count);
+    size_t below = split_apply(top->splits[place], top->whole.points, sample, count);
+    top_choose(top, 2 * place, sample, below);
+    top_choose(top, 2 * place + 1, sample + below, count - below);
+}
+
+/* Several points go down together, since each step waits for the last. */
+static void buckets_find(void *context, unsigned worker, size_t task)
 {
     (void)worker;
-    struct building *building = context;
-    size_t place = ((size_t)1 << building->level) + index;
-    struct tree_node *node = building->top[place];
-    if (!node)
-        return;
-    if (building->level == TOP_LEVELS || node->count < PARALLEL_LEAST / 8) {
-        subtree_build(building, node, building->level);
-        return;
+    enum { TOGETHER = 16 };
+    struct top *top = context;
+    const struct cloud *points = top->whole.points;
+    size_t end = MIN((task + 1) * DEALT_PER_TASK, points->count);
+    for (size_t first = task * DEALT_PER_TASK; first < end; first += TOGETHER) {
+        size_t places[TOGETHER], count = MIN(TOGETHER, end - first);
+        for (size_t i = 0; i < count; i++)
+            places[i] = 1;
+        for (unsigned level = 0; level < top->levels; level++)
+            for (size_t i = 0; i < count; i++) {
+                const struct split *split = &top->splits[places[i]];
+                places[i] =
+                    2 * places[i] + (cloud_point(points, first + i)[split->dimension] >= split->at);
+            }
+        for (size_t i = 0; i < count; i++)
+            top->buckets[first + i] = (uint8_t)(places[i] - ((size_t)1 << top->levels));
     }
-    node_split(building, node, building->level);
-    building->top[2 * place] = node->left;
-    building->top[2 * place + 1] = node->right;
+}
+
+static void top_deal(struct top *top)
+{
+    size_t count = top->whole.points->count, next[1 << TOP_LEVELS_MOST];
+    top->buckets = memory_resize(NULL, count, 1);
+    threads_for((count + DEALT_PER_TASK - 1) / DEALT_PER_TASK, buckets_find, top);
+    for (size_t i = 0; i < count; i++)
+        top->starts[top->buckets[i] + 1]++;
+    for (size_t bucket = 0; bucket < COUNT_OF(next); bucket++)
+        top->starts[bucket + 1] += next[bucket] = top->starts[bucket];
+    for (size_t i = 0; i < count; i++)
+        top->whole.order[next[top->buckets[i]]++] = (uint32_t)i;
+    free(top->buckets);
+}
+
+static void subtree_shift(struct tree_node *node, size_t by)
+{
+    for (; node; node = node->right) {
+        node->first += by;
+        subtree_shift(node->left, by);
+    }
+}
+
+static void bucket_build(void *context, unsigned worker, size_t bucket)
+{
+    (void)worker;
+    struct top *top = context;
+    const struct cloud *points = top->whole.points;
+    size_t first = top->starts[bucket], count = top->starts[bucket + 1] - first;
+    if (!count)
+        return;
+    uint32_t *indexes = top->whole.order + first;
+    struct cloud copy = {.dimensions = points->dimensions};
+    double *sharpness = top->whole.sharpness ? memory_new(count, sizeof *sharpness) : NULL;
+    cloud_extend(&copy, count);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < copy.dimensions; j++)
+            cloud_point(&copy, i)[j] = cloud_point(points, indexes[i])[j];
+        copy.weights[i] = points->weights[indexes[i]];
+        if (sharpness)
+            sharpness[i] = top->whole.sharpness[indexes[i]];
+    }
+    struct building building = {&copy, sharpness, order_new(count)};
+    struct tree_node *root = node_new(&building, 0, count);
+    subtree_build(&building, root, top->levels);
+    subtree_shift(root, first);
+    top->nodes[((size_t)1 << top->levels) + bucket] = root;
+    for (size_t i = 0; i < count; i++)
+        building.order[i] = indexes[building.order[i]];
+    memcpy(indexes, building.order, count * sizeof *indexes);
+    free(building.order);
+    free(sharpness);
+    cloud_free(&copy);
+}
+
+static struct tree_node *top_build(struct building whole)
+{
+    struct top top = {.whole = whole};
+    size_t count = whole.points->count;
+    while (top.levels < TOP_LEVELS_MOST && count >> top.levels > BUCKET_WANTED)
+        top.levels++;
+    size_t bucket_count = (size_t)1 << top.levels, sample_count = TOP_SAMPLE * bucket_count;
+    uint64_t random = 0;
+    for (size_t i = 0; i < sample_count; i++)
+        whole.order[i] = (uint32_t)random_below(&random, count);
+    top_choose(&top, 1, whole.order, sample_count);
+    top_deal(&top);
+    threads_for(bucket_count, bucket_build, &top);
+    for (size_t place = bucket_count - 1; place > 0; place--) {
+        struct tree_node *left = top.nodes[2 * place], *right = top.nodes[2 * place + 1];
+        struct tree_node *node = left ? left : right;
+        if (left && right) {
+            node = node_new(&whole, left->first, left->count + right->count);
+            node->left = left;
+            node->right = right;
+            node_join(node, whole.points->dimensions);
+        }
+        top.nodes[place] = node;
+    }
+    return top.nodes[1];
 }
 
 struct point_tree point_tree_new(const struct cloud *points, const double *sharpness)
@@ -184,20 +311,13 @@ struct point_tree point_tree_new(const struct cloud *points, const double *sharp
     struct point_tree tree = {.dimensions = points->dimensions, .has_sharpness = sharpness != NULL};
     if (!points->count)
         return tree;
-    tree.order = memory_resize(NULL, points->count, sizeof *tree.order);
-    for (size_t i = 0; i < points->count; i++)
-        tree.order[i] = (uint32_t)i;
-    struct building building = {.points = points, .sharpness = sharpness, .order = tree.order};
-    building.top[1] = tree.root = node_new(&building, 0, points->count);
-    if (points->count < PARALLEL_LEAST) {
-        subtree_build(&building, tree.root, 0);
+    struct building building = {points, sharpness, tree.order = order_new(points->count)};
+    if (points->count >> 3 > BUCKET_WANTED) {
+        tree.root = top_build(building);
         return tree;
     }
-    for (; building.level <= TOP_LEVELS; building.level++)
-        threads_for((size_t)1 << building.level, top_build, &building);
-    for (size_t place = (1 << TOP_LEVELS) - 1; place > 0; place--)
-        if (building.top[2 * place])
-            node_join(building.top[place], tree.dimensions);
+    tree.root = node_new(&building, 0, points->count);
+    subtree_build(&building, tree.root, 0);
     return tree;
 }
 

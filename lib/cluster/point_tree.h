@@ -51,4 +51,18 @@ static inline double tree_node_gap(const struct tree_node *node, const double *a
     return sum;
 }
 
+/* The same to the far corner; never less than that to a point in the box. */
+static inline double tree_node_farthest(const struct tree_node *node, const double *at,
+                                        size_t dimensions)
+{
+    const double *low = node->box, *high = low + dimensions;
+    double sum = 0;
+    for (size_t j = 0; j < dimensions; j++) {
+        double below = at[j] - low[j], above = high[j] - at[j];
+        double farthest = below > above ? below : above;
+        sum += farthest * farthest;
+    }
+    return sum;
+}
+
 #endif

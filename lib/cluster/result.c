@@ -41,7 +41,7 @@ static void seeds_make_distinct(struct cloud *seeds)
 
 static struct peaks peaks_find(struct part *part, const struct cloud *points, bool from_children)
 {
-    struct search search = recipe_search(&part->recipe);
+    struct search search = part_search(part);
     seeds_make_distinct(&part->seeds);
     search.given = &part->seeds;
     /* Children's peaks will not do where a threshold may have hidden a cluster from them all. */

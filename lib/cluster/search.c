@@ -11,6 +11,14 @@
 /* A smooth kernel's sums are good to so many digits. Beyond them, equal peaks would not tie. */
 enum { DENSITY_DIGITS = 7 };
 
+static struct kernel search_kernel(const struct search *search)
+{
+    struct kernel kernel = search->kernel;
+    if (kernel.shape == KERNEL_GAUSSIAN && search->blur > 0 && !search->adaptive)
+        kernel.bandwidth = sqrt(kernel.bandwidth * kernel.bandwidth + search->blur);
+    return kernel;
+}
+
 static void climb_from_cells(const struct density *density, const struct cloud *points,
                              struct threshold threshold, struct cloud *ends)
 {
@@ -36,8 +44,8 @@ static void climb_from_list(const struct search *search, const struct density *d
     struct cloud bins = {.dimensions = points->dimensions}, seeds = bins;
     const struct cloud *candidates = search->seeding == SEEDS_GIVEN ? search->given : points;
     if (search->seeding == SEEDS_BINS) {
-        seeds_by_bin(points, search->kernel.bandwidth, &bins);
-        candidates = &bins;
+        seeds_by_bin(&density->tree, search->kernel.bandwidth, &bins);
+        candidates = bins.count < points->count ? &bins : points;
     }
     seeds_over(candidates, threshold, &seeds);
     if (search->kernel.shape == KERNEL_FLAT)
@@ -56,29 +64,17 @@ static void ends_refine(const struct search *search, const struct density *densi
         return;
     ends_leave_saddles(ends, density);
     ends_thin(ends, search->kernel, search->order);
+    double height = 1; /* of a kernel that was widened, for the same volume */
+    for (size_t j = 0; j < ends->dimensions; j++)
+        height *= search->kernel.bandwidth / density->kernel.bandwidth;
     for (size_t i = 0; i < ends->count; i++)
-        ends->weights[i] = round_to_digits(ends->weights[i], DENSITY_DIGITS);
+        ends->weights[i] = round_to_digits(ends->weights[i] * height, DENSITY_DIGITS);
     cloud_sort(ends, search->order);
-}
-
-static double *sizes_count(const struct cloud *peaks, const struct cloud *points)
-{
-    double *sizes = memory_new(peaks->count, sizeof *sizes);
-    if (!peaks->count)
-        return sizes;
-    struct point_tree tree = point_tree_new(peaks, NULL);
-    uint32_t *nearest = memory_new(points->count, sizeof *nearest);
-    nearest_find_all(&tree, points, nearest);
-    for (size_t i = 0; i < points->count; i++)
-        sizes[nearest[i]] += points->weights[i];
-    free(nearest);
-    point_tree_free(&tree);
-    return sizes;
 }
 
 struct density search_density(const struct search *search, const struct cloud *points)
 {
-    struct density fixed = density_new(points, search->kernel);
+    struct density fixed = density_new(points, search_kernel(search));
     if (!search->adaptive)
         return fixed;
     struct density adaptive = density_adaptive(points, &fixed);
@@ -88,7 +84,7 @@ struct density search_density(const struct search *search, const struct cloud *p
 
 struct peaks search_run(const struct search *search, const struct cloud *points)
 {
-    struct density fixed = density_new(points, search->kernel);
+    struct density fixed = density_new(points, search_kernel(search));
     struct density adaptive =
         search->adaptive ? density_adaptive(points, &fixed) : (struct density){0};
     const struct density *density = search->adaptive ? &adaptive : &fixed;
@@ -104,8 +100,8 @@ struct peaks search_run(const struct search *search, const struct cloud *points)
         explore(density, points, threshold, &peaks.cloud);
     ends_refine(search, density, &peaks.cloud);
     density_free(&adaptive);
+    peaks.sizes = nearest_weigh(&peaks.cloud, &fixed.tree);
     density_free(&fixed);
-    peaks.sizes = sizes_count(&peaks.cloud, points);
     return peaks;
 }
 

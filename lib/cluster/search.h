@@ -13,6 +13,7 @@ enum seeding {
 
 struct search {
     struct kernel kernel;
+    double blur; /* the variance that the points have lost in a summary; a Gaussian makes it up */
     bool adaptive;
     double min_density;
     enum seeding seeding;

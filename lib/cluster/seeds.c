@@ -93,9 +93,9 @@ void seeds_by_cell_over(const struct cloud *points, double width, struct thresho
     struct cloud centres = {.dimensions = points->dimensions};
     struct key_table cells = cells_fill(points, width, &centres);
     /* A window this wide around a centre holds the window of every point in its cell. */
-    struct density wide = *threshold.window;
-    wide.kernel.bandwidth += width * sqrt((double)points->dimensions);
-    bool *hopeful = candidates_test(&centres, (struct threshold){&wide, threshold.least});
+    struct density wider = *threshold.window;
+    wider.kernel.bandwidth += width * sqrt((double)points->dimensions);
+    bool *hopeful = candidates_test(&centres, (struct threshold){&wider, threshold.least});
     bool *passed = candidates_test(&centres, threshold);
     for (size_t i = 0; i < points->count; i++) {
         const double *point = cloud_point(points, i);
@@ -114,22 +114,42 @@ void seeds_by_cell_over(const struct cloud *points, double width, struct thresho
     cloud_free(&centres);
 }
 
-void seeds_by_bin(const struct cloud *points, double bandwidth, struct cloud *seeds)
+static void bin_key(const double *point, size_t stride, size_t dimensions, double bandwidth,
+                    uint64_t *key)
+{
+    for (size_t j = 0; j < dimensions; j++) {
+        double value = point[j * stride], bin = rint(value / bandwidth);
+        key[j] = word_of_double(fabs(bin) < 0x1p52 ? bin * bandwidth + 0.0 : value);
+    }
+}
+
+/* `room` holds two keys. A node whose corners share a bin has all its points in it. */
+static void bins_add(struct key_table *bins, const struct tree_node *node, double bandwidth,
+                     uint64_t *room)
+{
+    size_t dimensions = bins->key_words;
+    bin_key(node->box, 1, dimensions, bandwidth, room);
+    bin_key(node->box + dimensions, 1, dimensions, bandwidth, room + dimensions);
+    if (memcmp(room, room + dimensions, dimensions * sizeof *room) == 0) {
+        key_table_get(bins, room, dimensions);
+    } else if (node->left) {
+        bins_add(bins, node->left, bandwidth, room);
+        bins_add(bins, node->right, bandwidth, room);
+    } else {
+        for (size_t i = 0; i < node->count; i++) {
+            bin_key(node->columns + i, node->padded, dimensions, bandwidth, room);
+            key_table_get(bins, room, dimensions);
+        }
+    }
+}
+
+void seeds_by_bin(const struct point_tree *points, double bandwidth, struct cloud *seeds)
 {
     size_t dimensions = points->dimensions;
     struct key_table bins = {.key_words = dimensions, .entry_words = dimensions};
-    uint64_t key[DIMENSIONS_MOST];
-    for (size_t i = 0; i < points->count; i++) {
-        const double *point = cloud_point(points, i);
-        for (size_t j = 0; j < dimensions; j++) {
-            double bin = rint(point[j] / bandwidth);
-            key[j] = word_of_double(fabs(bin) < 0x1p52 ? bin * bandwidth + 0.0 : point[j]);
-        }
-        key_table_get(&bins, key, dimensions);
-    }
-    if (bins.count == points->count)
-        cloud_append(seeds, points);
-    for (size_t i = 0; bins.count < points->count && i < bins.count; i++) {
+    uint64_t room[2 * DIMENSIONS_MOST];
+    bins_add(&bins, points->root, bandwidth, room);
+    for (size_t i = 0; i < bins.count; i++) {
         double seed[DIMENSIONS_MOST];
         memcpy(seed, key_table_at(&bins, i), dimensions * sizeof *seed);
         cloud_add(seeds, seed, 1);

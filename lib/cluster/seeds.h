@@ -15,9 +15,8 @@ void seeds_by_cell(const struct cloud *points, double width, struct cloud *seeds
 /* A seed for each cell whose centre passes the threshold, or else one of whose points does. */
 void seeds_by_cell_over(const struct cloud *points, double width, struct threshold threshold,
                         struct cloud *seeds);
-/* scikit-learn's: each multiple of H that is some point's nearest; the points, if none is shared.
- */
-void seeds_by_bin(const struct cloud *points, double bandwidth, struct cloud *seeds);
+/* scikit-learn's: each multiple of H that is some point's nearest. */
+void seeds_by_bin(const struct point_tree *points, double bandwidth, struct cloud *seeds);
 /* The candidates that pass the threshold, in order. */
 void seeds_over(const struct cloud *candidates, struct threshold threshold, struct cloud *seeds);
 

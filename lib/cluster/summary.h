@@ -31,8 +31,8 @@ struct summary summary_sample(size_t dimensions, size_t sample_size);
 void summary_free(struct summary *summary);
 
 void summary_add(struct summary *summary, const struct cloud *points);
-/* Adds a summary of the same kind. */
-void summary_merge(struct summary *summary, const struct summary *other);
+/* Adds a summary of the same kind, and leaves that one empty. */
+void summary_merge(struct summary *summary, struct summary *other);
 /* Puts the entries in their one order. The functions below need that. */
 void summary_settle(struct summary *summary);
 
@@ -42,6 +42,8 @@ void summary_settle(struct summary *summary);
  * which is 1 unless points were left out, and near 1 if those kept are a fair sample.
  */
 double summary_cloud(const struct summary *summary, struct cloud *cloud);
+/* An estimate of the variance, along each dimension, that is lost as cells become points. */
+double summary_blur(const struct summary *summary);
 
 /* Entries and totals travel as items. */
 size_t summary_item_count(const struct summary *summary);

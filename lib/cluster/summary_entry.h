@@ -6,8 +6,6 @@
 
 #include "cluster/summary.h"
 
-__extension__ typedef unsigned __int128 wide;
-
 enum {
     /* Weights of class c are counted in units of 2^(c - 52), so each is a whole number of them. */
     WEIGHT_POINT = 52,
@@ -18,6 +16,8 @@ enum {
     /* Cells are halved up to so many times, as long as that makes at most FINE_CELLS_MOST. */
     HALVINGS_MOST = 5,
     FINE_CELLS_MOST = 8192,
+    /* Points are added so many at a time. */
+    BLOCK_POINTS = 64,
 };
 
 /* After the key: sum 0 is the weight, and in a grid sum 1 + j is the moment along dimension j. */
@@ -66,8 +66,8 @@ static inline double entry_weight(const struct key_table *table, const uint64_t 
 wide summary_add_entry(struct summary *summary, const uint64_t *entry, unsigned halvings);
 wide summary_add_total(struct summary *summary, const uint64_t *total);
 
-/* A grid's summary_add, summary_add_entry and summary_cloud. */
-void cells_add(struct summary *summary, const struct cloud *points);
+/* A grid's summary_add for a block of points, summary_add_entry and summary_cloud. */
+void cells_add_block(struct summary *summary, const struct cloud *points, size_t first);
 wide cells_add_entry(struct summary *summary, const uint64_t *entry, unsigned halvings);
 void cells_cloud(const struct summary *summary, struct cloud *cloud);
 

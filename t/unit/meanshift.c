@@ -263,5 +263,12 @@ int main(int argc, char **argv)
         smooth_search_check(&points, (struct kernel){KERNEL_GAUSSIAN, radius / 2});
         cloud_free(&points);
     }
+    for (size_t dimensions = 1; dimensions <= 5; dimensions += 2) {
+        struct cloud many = cloud_random(dimensions, 30000, true, dimensions == 1);
+        for (enum kernel_shape shape = 0; shape <= KERNEL_FLAT; shape++)
+            density_check(&many, (struct kernel){shape, 1.1}, false);
+        nearest_check(&many);
+        cloud_free(&many);
+    }
     return 0;
 }

@@ -58,8 +58,8 @@ static void summary_move(struct summary *to, struct summary *from)
             summary_take_item(to, &items);
         CHECK(!items.failed, "its own bytes were refused");
         buffer_free(&bytes);
+        summary_free(from);
     }
-    summary_free(from);
 }
 
 static struct summary summary_by_parts(const struct summary *empty, const struct cloud *points)
