@@ -1,0 +1,37 @@
+#!/bin/bash
+# Mean shift in two dimensions beside mlpack and scikit-learn; its memory, and how its time grows.
+# shellcheck source=t/bench/meanshift.bash
+. "$(dirname "$0")/meanshift.bash"
+bench_need python3-sklearn
+
+what='1,000,000 points in 2-D'
+blobs 1000000 2
+mlpack 50 3
+beside_mlpack "$what" '--exact --kernel flat --seeds bins -b 50' 20
+index_holds "$what, exact"
+beside_mlpack "$what" '-j 1 -b 25'
+beside_mlpack "$what" '-b 25' 60
+index_holds "$what"
+
+cat > peer.py << 'END'
+import numpy, sklearn.cluster
+points = numpy.loadtxt("points.csv", delimiter=",")
+centres = sklearn.cluster.MeanShift(bandwidth=50, bin_seeding=True).fit(points).cluster_centers_
+numpy.savetxt("sklearn.csv", centres, delimiter=",", header="c1,c2", comments="")
+END
+theirs=$(bench_seconds "$PYTHON peer.py" 1)
+bench_faster "$what, -b 25 ($(score ours.csv))" "$our_seconds" \
+    "scikit-learn with bin seeding ($(score sklearn.csv))" "$theirs"
+seconds=$(bench_seconds 'meanshift --to csv points.csv > ours.csv')
+bench_value "$what, bandwidth estimated ($(score ours.csv))" s "$seconds"
+
+# The same file again and again, since making new points would take longer than clustering them.
+piped() {
+    echo "for _ in \$(seq $1); do cat points.csv; done | meanshift -b 25"
+}
+bench_value '100,000,000 points from a pipe, memory' MB "$(bench_megabytes "$(piped 100)")" '<' 32
+bench_ratio '100,000,000 points from a pipe' s "$(bench_seconds "$(piped 100)" 3)" \
+    10,000,000 "$(bench_seconds "$(piped 10)")" '<=' 11
+bench_value '100,000,000 distinct points from a pipe, memory' MB \
+    "$(bench_megabytes "peaks-synth --points $(bench_size 100000000) --to csv | meanshift -b 25")" \
+    '<' 32
