@@ -26,7 +26,8 @@ sshd_account() {
 
 sshd_write_server_config() {
     local helper
-    printf '%s\n' "$@"
+    # Of this setting alone, sshd takes the last.
+    printf '%s\n' 'MaxStartups 1000' "$@"
     cat << EOF
 HostKey $SSHD_DIR/host_key
 AuthorizedKeysFile $SSHD_DIR/key.pub
@@ -34,7 +35,6 @@ PasswordAuthentication no
 UsePAM no
 StrictModes no
 PidFile none
-MaxStartups 1000
 SetEnv PATH=/usr/bin:/bin ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 TSAN_OPTIONS=exitcode=99
 EOF
     # From OpenSSH 9.8, sshd runs other programs of its package.

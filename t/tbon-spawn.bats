@@ -86,7 +86,7 @@ load spawn
 
 @test "the output of a killed command is left out, and the records name it" {
     run -3 tbon-spawn -n 4 -k 2 -r 'tbon-reduce count' -o result.rec \
-        'seq 10; [ $TBON_RANK != 2 ] || kill -9 $$'
+        'seq 10; [ $TBON_RANK != 2 ] || sh -c "kill -9 \$\$"'
     run -3 --separate-stderr tbon-cat result.rec
     equal "$output" count 30
     run -3 --separate-stderr tbon-cat --coverage result.rec

@@ -12,6 +12,9 @@
 /* For a command to clean up after SIGTERM, and for a reducer to pass on the waves that it has. */
 static const double terminate_seconds = 1, settle_seconds = 0.3;
 
+/* A running leaf brings its own memory, so that its live waves never go to the spool's file. */
+enum { LEAF_MEMORY = 192 << 10, LIVE_READ_BYTES = 24 << 10 };
+
 void leaves_break_starved(struct run *run)
 {
     stream_break(run->stream,
@@ -36,6 +39,8 @@ static void wave_take(void *context, struct portion *portion, const struct spool
     struct leaf *leaf = context;
     if (leaf->run->starved && portion->live)
         leaves_break_starved(leaf->run);
+    if (portion->live)
+        (leaf->reducer.process ? &leaf->reducer : &leaf->command)->bite = LIVE_READ_BYTES;
     stream_leaf_wave(leaf->run->stream, leaf->branch, portion, spool, start, end);
 }
 
@@ -88,7 +93,9 @@ static bool command_is_wanted(void *owner)
     const struct stream *stream = leaf->run->stream;
     if ((stream->job.flags & JOB_RAW) && stream_notes_are_full(stream))
         return false;
-    return leaf->reducer.process ? spool_size(&leaf->feed.bytes) == 0 : result_is_wanted(owner);
+    if (!leaf->reducer.process)
+        return result_is_wanted(owner);
+    return spool_size(&leaf->feed.bytes) == 0 && leaf->reducer.in.interest == INTEREST_NONE;
 }
 
 /*
@@ -134,6 +141,10 @@ static int tasks_start(struct leaf *leaf, struct error *error)
     if (*job->reducer &&
         run_task_start(run, &leaf->reducer, job->reducer, leaf->branch, true, error) < 0)
         return -1;
+    if (*job->reducer && !plain && !(job->flags & JOB_RAW)) {
+        leaf->command.onward = &leaf->reducer.in;
+        leaf->command.passed = &leaf->usage.bytes_in;
+    }
     struct buffer wrapped = {0};
     if (plain)
         plain_command_put(leaf, &wrapped);
@@ -161,10 +172,13 @@ void leaf_start(struct leaf *leaf)
     plan_leaf_name(stream->node->plan, rank, false, &name);
     leaf->name = buffer_string(&name);
     leaf->running = true;
+    spool_allow(LEAF_MEMORY);
     leaf->started_at = loop_now();
     leaf->lines = (struct lines){stream, NOTE_STDOUT, leaf->name, {0}};
-    leaf->cutter = (struct cutter){
-        .context = leaf, .wave = wave_take, .at_once = stream->job.flags & JOB_LOOP};
+    leaf->cutter = (struct cutter){.context = leaf,
+                                   .wave = wave_take,
+                                   .at_once = stream->job.flags & JOB_LOOP,
+                                   .trusts_rows = *stream->job.reducer};
     if (!*stream->job.reducer) {
         leaf->cutter.text = text_take;
         frame_put_origin(&leaf->cutter.origin, job_rank(&stream->job, rank), leaf->name);
@@ -183,6 +197,7 @@ void leaf_stop(struct leaf *leaf)
     if (!leaf->running)
         return;
     leaf->running = false;
+    spool_allow(-LEAF_MEMORY);
     task_stop(&leaf->command);
     task_stop(&leaf->reducer);
     lines_finish(&leaf->lines);

@@ -147,3 +147,16 @@ size_t watch_write(struct watch *watch, struct span bytes)
         watch_set(watch, INTEREST_WRITE);
     return (size_t)MAX(put, 0);
 }
+
+size_t watch_pass(struct watch *from, struct watch *to)
+{
+    ssize_t moved =
+        to->open ? splice(from->fd, NULL, to->fd, NULL, READ_BYTES, SPLICE_F_NONBLOCK) : 0;
+    if (moved == 0)
+        watch_close(from);
+    else if (moved < 0 && errno == EAGAIN)
+        watch_set(to, INTEREST_WRITE);
+    else if (moved < 0 && errno != EINTR)
+        watch_close(to);
+    return (size_t)MAX(moved, 0);
+}

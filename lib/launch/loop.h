@@ -39,5 +39,7 @@ struct span watch_read(struct watch *watch, size_t most);
  * loop has seen room. Closes when the reader has gone.
  */
 size_t watch_write(struct watch *watch, struct span bytes);
+/* As watch_write, from one pipe that is ready to another, without copying. */
+size_t watch_pass(struct watch *from, struct watch *to);
 
 #endif

@@ -113,8 +113,8 @@ void processes_reap(void)
         if (!process)
             continue;
         process->running = false;
-        process->killed = WIFSIGNALED(status);
-        process->exit = process->killed ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        process->exit = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        process->killed = process->exit > 128 && process->exit <= 128 + SIGRTMAX;
         process->cpu = (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
                        (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1e-6;
     }

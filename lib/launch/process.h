@@ -10,7 +10,7 @@ struct process {
     pid_t pid;
     bool running;
     int exit;    /* as a shell gives it */
-    bool killed; /* by a signal */
+    bool killed; /* by a signal: it, or the command whose status its shell passed on */
     double cpu;  /* with the children that it waited for */
 
     bool own_group, released;

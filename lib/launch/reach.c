@@ -22,6 +22,10 @@ void reach_command(const struct settings *settings, const struct plan *plan, con
 {
     struct buffer host = {0};
     plan_host(plan, &host);
+    /* A signal must reach the remote shell itself, where that is one simple command. */
+    if (!strpbrk(settings->rsh, ";&|(\n") &&
+        !memchr(settings->rsh, '=', strcspn(settings->rsh, " ")))
+        buffer_put_text(out, "exec ");
     if (settings->slurm)
         buffer_put_text(out, "srun --quiet --overlap --whole --cpu-bind=none --mpi=none "
                              "--unbuffered -N1 -n1 -w ");

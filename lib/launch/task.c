@@ -48,7 +48,8 @@ static struct span tap_read(struct task *task, struct tap *tap, bool wanted)
         watch_set(&tap->watch, INTEREST_NONE);
         return (struct span){0};
     }
-    struct span bytes = watch_read(&tap->watch, tap->left);
+    struct span bytes =
+        watch_read(&tap->watch, task->bite ? MIN(tap->left, task->bite) : tap->left);
     if (task->winding_down && (tap->left -= bytes.length) == 0)
         watch_close(&tap->watch);
     if (!task->process->running)
@@ -69,7 +70,12 @@ static bool output_is_wanted(const struct task *task)
 static void out_ready(void *owner)
 {
     struct task *task = owner;
-    struct span bytes = tap_read(task, &task->out, output_is_wanted(task));
+    bool wanted = output_is_wanted(task);
+    if (wanted && task->onward && task->process->running) {
+        *task->passed += watch_pass(&task->out.watch, task->onward);
+        return;
+    }
+    struct span bytes = tap_read(task, &task->out, wanted);
     if (bytes.length)
         task->output(task->owner, bytes);
 }

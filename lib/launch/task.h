@@ -40,6 +40,11 @@ struct task {
     struct lines errors;
     bool marked; /* its output begins after TASK_MARKER */
 
+    size_t bite; /* the most to read at a time, or 0 */
+    /* If set, output goes straight there while nothing else need see it; `passed` counts it. */
+    struct watch *onward;
+    uint64_t *passed;
+
     struct process *process;
     struct watch in;
     struct tap out, err;

@@ -270,7 +270,8 @@ static void answer_take(void *context, struct portion *answer, const struct spoo
 
 void merge_start(struct stream *stream)
 {
-    stream->answers = (struct cutter){.context = stream, .wave = answer_take, .at_once = true};
+    stream->answers = (struct cutter){
+        .context = stream, .wave = answer_take, .at_once = true, .trusts_rows = true};
 }
 
 void stream_reducer_output(struct stream *stream, struct span bytes)

@@ -91,7 +91,11 @@ static int bytes_take(struct cutter *cutter, struct span *bytes, struct error *e
     cutter->portion.records = cutter->form == SNIFF_RECORDS;
     while (cutter->portion.records && bytes->length) {
         struct frame frame;
-        int found = frame_parse(*bytes, &frame, error);
+        int found = frame_measure(*bytes, &frame, error);
+        if (found > 0 && cutter->trusts_rows && frame.kind == FRAME_ROWS)
+            found = frame.whole.length <= bytes->length;
+        else if (found > 0)
+            found = frame_parse(*bytes, &frame, error);
         if (found <= 0)
             return found;
         if (frame_take(cutter, &frame, error) < 0)

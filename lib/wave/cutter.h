@@ -14,6 +14,7 @@ struct cutter {
     /* If set, text goes here as it comes, and its wave is empty. */
     void (*text)(void *context, struct span bytes);
     bool at_once;         /* even the waves of a segment that is not live go on as they end */
+    bool trusts_rows;     /* their checksums are left to whoever reads them next */
     struct buffer origin; /* an ORIGIN frame for each wave of records, or empty */
 
     enum frame_sniff form;

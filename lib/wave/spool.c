@@ -13,14 +13,14 @@ struct spool_page {
 };
 
 static struct {
-    size_t in_memory;
+    size_t in_memory, allowed;
     int fd;
     uint32_t slot_count, *free_slots;
     size_t free_count, free_capacity;
     bool failed;
     struct error failure;
     char *loaded; /* where spool_peek puts a page of the file */
-} store = {.fd = -1};
+} store = {.allowed = MEMORY_BYTES, .fd = -1};
 
 static const char *store_directory(void)
 {
@@ -134,7 +134,7 @@ static void page_add(struct spool *spool)
     *page = (struct spool_page){0};
     if (spool->page_count++ == 0) {
         page_resize(page, 128);
-    } else if (store.in_memory >= MEMORY_BYTES && page[-1].data) {
+    } else if (store.in_memory >= store.allowed && page[-1].data) {
         *page = page[-1];
         page[-1] = (struct spool_page){.slot = store_take_slot()};
         page_write(page - 1, 0, page->data, PAGE_BYTES);
@@ -224,6 +224,11 @@ void spool_free(struct spool *spool)
         page_release(&spool->pages[spool->first_page + i]);
     free(spool->pages);
     *spool = (struct spool){0};
+}
+
+void spool_allow(int64_t bytes)
+{
+    store.allowed += (size_t)bytes;
 }
 
 int spool_check(struct error *error)

@@ -35,6 +35,9 @@ void spool_drop(struct spool *spool, uint64_t position);
 void spool_cut(struct spool *spool, uint64_t position);
 void spool_free(struct spool *spool);
 
+/* Lets the spools of this process have so many bytes of memory more, or fewer. */
+void spool_allow(int64_t bytes);
+
 /* Returns -1 if any spool has lost bytes: the file could not be written, or passed its limit. */
 int spool_check(struct error *error);
 
