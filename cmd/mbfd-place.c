@@ -69,6 +69,7 @@ static enum algorithm algorithm_named(const char *name)
 static void capacity_option(struct place_job *job, const char *text)
 {
     struct number number;
+    job->capacity_given = true;
     if (number_parse_styled(span_of(text), (struct number_style){'.', true}, &number) < NUMBER_INT)
         job->capacity_column = text;
     else if (number.real > 0 && number.real <= AMOUNT_MOST)

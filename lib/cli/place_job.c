@@ -164,6 +164,7 @@ void place_job_load(struct place_job *job, char *const *paths, size_t path_count
         limits_shared(job);
     else if (strcmp(job->limits, "none") != 0 && tasks->table->field_count)
         limits_named(job);
+    place_capacity_check(job);
     tasks_describe(job);
     place_nodes_match(job);
     amounts_read(job);

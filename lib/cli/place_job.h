@@ -36,6 +36,7 @@ struct place_job {
     const char *nodes_text, *capacity_column, *limits;
     char *eta_path;
     double capacity;
+    bool capacity_given;
 
     struct node_list nodes;
     struct form tasks;
@@ -52,6 +53,8 @@ void place_job_free(struct place_job *job);
 /* The steps of that. */
 void place_eta_load(struct place_job *job);
 void place_nodes_load(struct place_job *job);
+/* Speaks up if the nodes have no capacities, but numbers that nothing uses. */
+void place_capacity_check(const struct place_job *job);
 /* Sets each task's `running_on`, and the number of nodes in the problem. */
 void place_nodes_match(struct place_job *job);
 

@@ -81,11 +81,20 @@ static bool header_is_node(const struct form *form)
     return true;
 }
 
-static void capacity_check(const struct place_job *job)
+void place_capacity_check(const struct place_job *job)
 {
     const struct form *form = &job->nodes.form;
-    if (form->headerless && form->table->field_count > 2 && !form_has(form, NODE_CAPACITY))
+    if (!form->table || form_has(form, NODE_CAPACITY))
+        return;
+    if (form->headerless && form->table->field_count > 2)
         cli_fail("%s: its columns need names, such as node,capacity,memory", job->nodes_text);
+    for (size_t i = 0; i < form->table->field_count && !job->capacity_given; i++)
+        if (!form_uses(form, i) && column_type_is_number(form->table->fields[i].type)) {
+            cli_warn("%s: it has no column 'capacity', so each node has 1; --capacity COL names "
+                     "one, such as %s",
+                     job->nodes_text, form->table->fields[i].name);
+            return;
+        }
 }
 
 static void table_load(struct place_job *job)
@@ -111,7 +120,6 @@ static void table_load(struct place_job *job)
     job->tables.input.text = (struct text_options){0};
     form_load(form, &job->tables, (char *const *)&job->nodes_text, 1);
     job->tables.input.text = for_tasks;
-    capacity_check(job);
     if (header_is_node(form)) {
         const char *first = form_name(form, NODE_NAME);
         if (!strpbrk(first, DIGITS))

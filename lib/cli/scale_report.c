@@ -15,6 +15,7 @@ struct report {
     struct batch keys;
     size_t key_count;
     struct builder *result;
+    bool rounds;
     /* The group at hand. */
     size_t key_row, count;
     struct observation *observations;
@@ -28,9 +29,8 @@ static void row_add(struct report *report, const double *values, size_t count)
         builder_copy(report->result, i, &report->keys.columns[i], report->key_row);
     for (size_t i = 0; i < count; i++) {
         /* A table is for the eye, but keeps the whole part of a large number. */
-        bool rounds = report->job->tables.format == FORMAT_TABLE;
         double value = fabs(values[i]) < 1e6 ? digits_keep(values[i], 6) : round(values[i]);
-        answer_number(report->result, report->key_count + i, rounds ? value : values[i]);
+        answer_number(report->result, report->key_count + i, report->rounds ? value : values[i]);
     }
 }
 
@@ -210,6 +210,7 @@ void scale_job_write(struct scale_job *job)
         keys[report.key_count] = report.key_count;
     result_start(&report, metric);
     tables_writer(&job->tables);
+    report.rounds = tables_format(&job->tables) == FORMAT_TABLE;
     size_t *order = rows_sort(&report.keys, keys, report.key_count, false);
     bool some_result = false;
     for (size_t first = 0; first < job->count;) {

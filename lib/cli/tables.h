@@ -46,7 +46,6 @@ struct tables {
     bool partial;         /* some wave that was read lacked leaves */
     bool quiet;           /* the missing leaves are not named */
     struct writer *writer;
-    enum format format; /* the writer's, once there is one */
 
     int output_fd;
     bool live, series; /* what the waves that were read say of the output */

@@ -9,7 +9,7 @@
 #define CPU_LEAST 1e-6
 /* Signs of waiting: this share of the processors in use, or this much of a copy's time alone. */
 #define SHARE_FULL 0.95
-#define SHARE_STARVED 0.9
+#define SHARE_STARVED 0.75
 
 static void moments_add(struct moments *moments, double value)
 {
@@ -54,7 +54,7 @@ static void level_compare(const struct calibration *calibration, size_t copies,
                                     .measured_sd = moments_sd(cost) / unit,
                                     .use = level->use.mean,
                                     .use_sd = moments_sd(&level->use)};
-    row->starved = by_rate && (row->use >= SHARE_FULL || row->measured < SHARE_STARVED);
+    row->starved = (by_rate && row->use >= SHARE_FULL) || row->measured < SHARE_STARVED;
 }
 
 bool calibration_is_full(const struct calibration *calibration, size_t copies)

@@ -27,7 +27,7 @@ struct calibration_row {
     double measured, measured_sd; /* what a copy costs, as a multiple of its cost alone */
     double factor;                /* the nearest that starts at 1 and never decreases */
     double use, use_sd;
-    bool starved; /* they had to wait for processors until stopped, so `measured` is too low */
+    bool starved; /* they seem to have done less for want of processors, so `measured` is too low */
 };
 
 /* `copies` is at most one more than the most so far. */

@@ -5,10 +5,13 @@
  */
 #include "place/node_index.h"
 
+#include <math.h>
+
 #include "place/names.h"
 #include "place/shelf.h"
 
-#define SHARE_UNITS 0x1p50
+/* Coarser than amounts, so that equal shares tie although their loads were rounded. */
+#define SHARE_UNITS 1e12
 
 /* A type and a count of streams, which is 0 if the type's factor does not depend on it. */
 struct kind {
@@ -138,7 +141,7 @@ static int64_t node_share(const struct node_index *index, uint32_t node)
 {
     int64_t capacity = problem_capacity(index->problem, node)[0];
     int64_t predicted = placement_predicted(index->placement, node);
-    return (int64_t)((double)predicted / (double)MAX(capacity, 1) * SHARE_UNITS);
+    return llround((double)predicted / (double)MAX(capacity, 1) * SHARE_UNITS);
 }
 
 /* Puts the node on its shelf in every view, or takes it off. */
