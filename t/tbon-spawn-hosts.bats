@@ -134,6 +134,16 @@ END
         "homeless: $PWD/tmp/tbon-$(id -u)/"
 }
 
+@test "a home that is read-only or noexec is passed over" {
+    unshare -rm mount -t tmpfs none /mnt || skip 'this user may not mount in a namespace'
+    mkdir tmp
+    cat > rsh << END
+exec $RSH "\$1" "TMPDIR=$PWD/tmp exec unshare -rm sh -c 'mount -t tmpfs -o \$1 none ~ && \$2'"
+END
+    tbon-spawn --rsh "sh $PWD/rsh" -w ro,noexec -N command -v tbon-cat > found
+    equal "$(grep -c "^$PWD/tmp/tbon-0/" found)" 2
+}
+
 @test "a host that cannot run the programs is still a leaf, and its subtree is still reached" {
     sshd_hosts odd1 odd2
     echo 'printf chatter' > "$SSHD_DIR/home/odd1/.ssh/rc"

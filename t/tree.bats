@@ -15,3 +15,12 @@ load common
     echo "heap $small_heap and $heap; traffic $small_traffic and $traffic"
     ((small_heap > 0 && heap > 0 && heap < 2 * small_heap && traffic < 3 * small_traffic))
 }
+
+@test "a node that wakes after it was given up neither rejoins nor ends its subtree" {
+    unit tree faults 7567 1
+    unit tree faults 26539 1
+}
+
+@test "spools and rank sets hold what plain arrays do" {
+    unit spool
+}

@@ -156,7 +156,7 @@ int front_run(struct front *front, struct errand *errand)
 {
     struct job *job = &errand->job;
     job->size = rank_set_size(&job->selected);
-    struct passage passage = {.front = front, .report = {front, job}};
+    struct passage passage = {.front = front, .report = {.front = front, .job = job}};
     downward_start(&passage.down, front, errand);
     signal(SIGPIPE, SIG_IGN);
     show_start(&passage.show, errand, &passage.report);
@@ -168,6 +168,9 @@ int front_run(struct front *front, struct errand *errand)
     int failed_fd = errand->failed_path ? outfile_open(errand->failed_path) : -1;
     front_catch_signals(front);
 
+    /* A leaf that started late, for a slow login, would be late for every wave. */
+    if (job->sync.kind == SYNC_TIMEOUT)
+        front_await_settled(front);
     stream_ask(front, job);
     while (!passage.done)
         passage_turn(&passage);

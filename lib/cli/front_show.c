@@ -22,8 +22,8 @@ void show_start(struct show *show, const struct errand *errand, struct report *r
     *show = (struct show){.errand = errand,
                           .report = report,
                           .result_fd = fd,
-                          .out = {fd, isatty(fd)},
-                          .err = {STDERR_FILENO, isatty(STDERR_FILENO)}};
+                          .out = {.fd = fd, .terminal = isatty(fd)},
+                          .err = {.fd = STDERR_FILENO, .terminal = isatty(STDERR_FILENO)}};
     const char *outdir = errand->outdir;
     if (outdir && ((mkdir(outdir, 0777) != 0 && errno != EEXIST) || access(outdir, W_OK) != 0))
         cli_fail("%s: %s", outdir, strerror(errno));

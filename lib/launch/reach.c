@@ -178,7 +178,7 @@ void reach_hear(struct channel *channel, struct span bytes)
     const size_t marker = strlen(COPY_MARKER), whole = marker + 2;
     for (const char *found; channel->phase == CHANNEL_REACHING && heard->length >= whole;) {
         found = memmem(heard->data, heard->length - 2, COPY_MARKER, marker);
-        char signal_letter = found ? found[marker] : '\0';
+        int signal_letter = found ? (unsigned char)found[marker] : 0;
         buffer_drop(heard,
                     found ? (size_t)(found - heard->data) + whole : heard->length - whole + 1);
         if (signal_letter == SIGNAL_SEND) {

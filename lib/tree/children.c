@@ -86,7 +86,7 @@ void node_link_opened(struct node *node, struct link *link, double now)
 
 void child_fail(struct link *link, enum link_failure failure)
 {
-    if (failure == FAILURE_SILENT && link->state == LINK_READY)
+    if (failure == FAILURE_SILENT && link->state != LINK_REACHING)
         message_put(&link->out, MESSAGE_FENCE, 0, (struct span){0});
     link->state = LINK_FAILED;
     link->failure = failure;

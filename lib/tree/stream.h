@@ -97,10 +97,10 @@ struct stream {
     struct stream *next;
     void *driver; /* the driver's own */
     struct node *node;
-    uint32_t id;
     struct job job;
     struct link *uplink;
     double opened_at, clock_offset, clock_error;
+    uint32_t id;
     bool done; /* every process of it that still runs is to be ended */
 
     struct branch **branches; /* in rank order */
