@@ -107,9 +107,9 @@ tree_ends_whole() {
     for host in a b c; do eventually is_idle $host; done
 }
 
-@test "a host that is cut off from its relay is reached from further up" {
-    tree_start
+@test "a host that its relay cannot reach at launch is reached from further up" {
     netns_cut relay a
+    tree_start
     release 2
     tree_ends_whole
 }
