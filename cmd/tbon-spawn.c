@@ -168,6 +168,10 @@ static void request_check(struct request *request, bool has_command)
                   request->where.shapes_tree);
     if (!has_command && (request->reducer || (!request->runs && !manages && !request->hold)))
         cli_usage("give a COMMAND");
+    const char *format = request->reducer ? strstr(request->reducer, " --to") : NULL;
+    if (format && strstr(request->reducer, "tbon-reduce ") && !strstr(format, "rec"))
+        cli_warn(
+            "warning: the reducer will read its own text as raw rows; give --to to tbon-spawn");
     if ((job->flags & JOB_LOOP) && (job->sync.kind != SYNC_ALL || job->at_once))
         cli_usage("--loop needs every leaf for every wave: --sync all, and no --at-once");
 }

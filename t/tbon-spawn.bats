@@ -18,6 +18,14 @@ load spawn
         "[a b][it's][\$TBON_RANK]"
 }
 
+@test "a plain command, which is started without a shell, means what it would with one" {
+    mkdir bin
+    printf 'echo "no first line: $*"\n' | install /dev/stdin bin/bare
+    equal "$(PATH=$PWD/bin:$PATH tbon-spawn -N -n 1 'bare  a b ')" 'no first line: a b'
+    equal "$(tbon-spawn -N -n 1 echo --version)" --version
+    fails 1 'localhost:0: cat: absent: No such file' tbon-spawn -n 1 cat absent
+}
+
 @test "a long line, a NUL and a last line without its end arrive whole" {
     head -c 400000 /dev/zero | tr '\0' x > long
     printf '\na\0b\nlast' >> long
@@ -62,6 +70,7 @@ load spawn
 }
 
 @test "--to and the ending of -o choose the format, and a failed run leaves the old file" {
+    fails 0 'give --to to tbon-spawn' tbon-spawn -n 2 -r 'tbon-reduce count --to csv' seq 3
     equal "$(tbon-spawn -n 2 -r 'tbon-reduce count' --to json seq 3)" '{"count":6}'
     tbon-spawn -n 2 -r 'tbon-reduce count' -o result.tsv seq 3
     equal "$(cat result.tsv)" count 6

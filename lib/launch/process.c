@@ -38,7 +38,7 @@ static int process_spawn(const struct process_setup *setup, const int theirs[3],
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
                                               (setup->own_group ? POSIX_SPAWN_SETPGROUP : 0));
     int failure =
-        posix_spawn(pid, setup->words[0], &actions, &attributes, setup->words, setup->environment);
+        posix_spawn(pid, setup->program, &actions, &attributes, setup->words, setup->environment);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return failure;
@@ -73,7 +73,7 @@ struct process *process_start(const struct process_setup *setup, int pipes[3], s
     if (failure) {
         descriptors_close(pipes);
         errno = failure;
-        error_describe_errno(error, "cannot start %s", setup->words[0]);
+        error_describe_errno(error, "cannot start %s", setup->program);
         return NULL;
     }
     struct process *process = memory_new(1, sizeof *process);

@@ -19,7 +19,8 @@ struct process {
 };
 
 struct process_setup {
-    char *const *words; /* the first is a path */
+    const char *program;
+    char *const *words;
     char *const *environment;
     const char *directory; /* NULL is this process's */
     bool with_stdin;       /* otherwise /dev/null */

@@ -145,7 +145,8 @@ bool reach_start(struct channel *channel)
     struct error error;
     int pipes[3];
     struct process *process = process_start(
-        &(struct process_setup){(char *const *)words, environ, NULL, true, false}, pipes, &error);
+        &(struct process_setup){words[0], (char *const *)words, environ, NULL, true, false}, pipes,
+        &error);
     buffer_free(&command);
     if (!process) {
         reach_give_up(channel, error.text);

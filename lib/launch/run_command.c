@@ -1,5 +1,4 @@
 /* How a stream's commands are run: their environment, their directory, and by which shell. */
-#include <limits.h>
 #include <unistd.h>
 
 #include "launch/copy.h"
@@ -69,47 +68,77 @@ static void inherited_put(struct buffer *out)
     }
 }
 
-/* One of our own programs with plain arguments needs no shell, which would double its start-up. */
-static void words_put(const struct site *site, const char *command, struct buffer *out)
+/* Appends the path of the program that sh would run for a name; false if it might do otherwise. */
+static bool program_find(const char *path, struct span name, struct buffer *out)
 {
-    size_t name_length = strcspn(command, " ");
-    buffer_printf(out, "%s/%.*s", copy_directory(), (int)name_length, command);
-    char resolved[PATH_MAX];
-    if (!site->files && shell_is_plain(command) && !memchr(command, '/', name_length) &&
-        realpath(buffer_string(out), resolved) && strcmp(resolved, copy_path()) == 0) {
-        for (const char *at = command + name_length; *(at += strspn(at, " "));) {
-            size_t length = strcspn(at, " ");
-            buffer_put_u8(out, '\0');
-            buffer_put(out, at, length);
-            at += length;
-        }
-    } else {
+    static const char built_in[] = " alias bg cd command echo false fc fg getopts hash jobs kill "
+                                   "printf pwd read test time true type ulimit umask unalias wait ";
+    buffer_printf(out, " %.*s ", (int)name.length, name.data);
+    if (strstr(built_in, buffer_string(out)) || memchr(name.data, '/', name.length))
+        return false;
+    for (const char *at = path; *at == '/'; at += *at == ':') {
+        int length = (int)strcspn(at, ":");
         out->length = 0;
-        buffer_printf(out, "/bin/sh%c-c%c%s", 0, 0, command);
+        buffer_printf(out, "%.*s/%.*s", length, at, (int)name.length, name.data);
+        if (access(buffer_string(out), X_OK) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+/* A program with plain arguments needs no shell, which would double its start-up. */
+static bool plain_words_put(const char *path, const char *command, struct buffer *out)
+{
+    size_t length = strcspn(command, " ");
+    if (!shell_is_plain(command) || !program_find(path, (struct span){command, length}, out))
+        return false;
+    for (const char *at = command; *at; at += length + strspn(at + length, " ")) {
+        length = strcspn(at, " ");
+        buffer_put_u8(out, '\0');
+        buffer_put(out, at, length);
     }
     buffer_put_u8(out, '\0');
+    return true;
+}
+
+static int words_start(struct task *task, const struct buffer *words, struct process_setup *setup,
+                       struct error *error)
+{
+    char **index = strings_index(words);
+    setup->program = index[0];
+    setup->words = index + 1;
+    int status = task_start(task, setup, error);
+    free(index);
+    return status;
 }
 
 int run_task_start(struct run *run, struct task *task, const char *command,
                    const struct branch *leaf, bool with_stdin, struct error *error)
 {
     const struct job *job = &run->stream->job;
+    bool moves = run->site->kind == SITE_LOCAL && *job->directory;
     struct buffer variables = {0}, words = {0};
-    inherited_put(&variables);
     path_put(run->site, &variables);
+    inherited_put(&variables);
     run_variables(run, task->errors.name, leaf, &variables);
     if (command == job->command && (job->flags & JOB_LOOP))
         buffer_printf(&variables, "TBON_LOOP=1%c", 0);
-    words_put(run->site, command, &words);
-    char **word_index = strings_index(&words), **variable_index = strings_index(&variables);
-    bool moves = run->site->kind == SITE_LOCAL && *job->directory;
-    int status =
-        task_start(task,
-                   &(struct process_setup){word_index, variable_index,
-                                           moves ? job->directory : NULL, with_stdin, true},
-                   error);
-    free(word_index);
-    free(variable_index);
+    char **environment = strings_index(&variables);
+    struct process_setup setup = {.environment = environment,
+                                  .directory = moves ? job->directory : NULL,
+                                  .with_stdin = with_stdin,
+                                  .own_group = true};
+    int status = -1;
+    /* After a change of directory, it takes the shell to put $PWD right. */
+    if (!moves && plain_words_put(variables.data + strlen("PATH="), command, &words))
+        status = words_start(task, &words, &setup, error);
+    if (status < 0) {
+        words.length = 0;
+        buffer_printf(&words, "/bin/sh%c/bin/sh%c-c%c%s%c", 0, 0, 0, command, 0);
+        status = words_start(task, &words, &setup, error);
+    }
+    free(environment);
     buffer_free(&words);
     buffer_free(&variables);
     return status;
