@@ -411,6 +411,13 @@ only fold writes|--to dot count
 EOF
 }
 
+@test "a wide table of columns with one name is kept whole" {
+    { yes a | head -n 20000 | paste -sd ,; seq -s , 20000; } > wide
+    tbon-reduce --header concat wide | reduce concat > out
+    equal "$(cut -d, -f 1,2,20000 out)" a,a_2,a_20000 1,2,20000
+    fails 1 'too many columns of numbers' tbon-reduce align:1:1 out
+}
+
 @test "input past a limit is refused" {
     fails 1 'classes takes up to 32 MiB' tbon-reduce classes < <(yes)
     fails 1 'fold takes lines of up to' tbon-reduce fold < <(yes | tr -d '\n')

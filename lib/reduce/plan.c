@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-enum { WORDS_MOST = 4, ITEMS_MOST = 1024 };
+enum { WORDS_MOST = 4 };
 
 /* One item of OPS, cut at its colons. */
 struct words {
@@ -232,9 +232,10 @@ static int list_parse(struct plan *plan, const char *list, struct buffer *maker,
     int status = 0;
     for (size_t count = 0; rest && status == 0; count++) {
         buffer_put_u8(maker, count ? ',' : ' ');
-        status = count < ITEMS_MOST
-                     ? parse(plan, piece_take(&rest, ","), maker, error)
-                     : error_usage(error, "there can be %d groups and as many ops", ITEMS_MOST);
+        status =
+            count < PLAN_ITEMS_MOST
+                ? parse(plan, piece_take(&rest, ","), maker, error)
+                : error_usage(error, "there can be %d groups and as many ops", PLAN_ITEMS_MOST);
     }
     free(copy);
     return status;

@@ -10,6 +10,9 @@
 /* The 100th percentile, in the unit of measure.percentile. */
 #define PERCENTILE_WHOLE UINT64_C(100000000000)
 
+/* Of groups, and of ops. */
+enum { PLAN_ITEMS_MOST = 1024 };
+
 enum op {
     /* Measures: each gives one column. */
     OP_COUNT,

@@ -2,6 +2,7 @@
 #include "reduce/result.h"
 
 #include "base/number.h"
+#include "reduce/groups.h"
 
 enum { BATCH_ROWS = 4096, BATCH_BYTES = 1 << 16 };
 
@@ -42,10 +43,9 @@ void result_column(struct result *result, const char *prefix, const char *label,
 static void values_rebuild(struct result *result)
 {
     struct buffer *names = memory_new(result->field_count, sizeof *names);
+    struct groups uses = groups_empty(sizeof(uint64_t));
     for (size_t i = 0; i < result->field_count; i++) {
-        size_t use = 1;
-        for (size_t before = 0; before < i; before++)
-            use += strcmp(result->names[before], result->names[i]) == 0;
+        size_t use = (size_t)++ * (uint64_t *)groups_get(&uses, span_of(result->names[i]));
         buffer_put_text(&names[i], result->names[i]);
         if (use > 1)
             buffer_printf(&names[i], "_%zu", use);
@@ -57,6 +57,7 @@ static void values_rebuild(struct result *result)
     for (size_t i = 0; i < result->field_count; i++)
         buffer_free(&names[i]);
     free(names);
+    groups_release(&uses);
 }
 
 int result_begin(struct result *result, struct error *error)

@@ -11,7 +11,8 @@ struct layout {
 };
 
 struct rowset_column {
-    const struct layout *last_layout; /* while columns are made: the last that has it */
+    const struct layout *last_layout; /* while columns are made: the last that has it, */
+    size_t uses;                      /* and how often */
     unsigned type;                    /* CELL_MISSING until a value is seen */
     bool has_long_integer;            /* one that a float would round */
     bool is_filled;                   /* in the row that is being put */
@@ -35,8 +36,11 @@ bool rowset_layout(struct rowset *rowset, struct span names, size_t *layout)
 {
     struct cursor cursor = cursor_of(names);
     size_t width = 0;
-    for (; cursor.left; width++)
-        cursor_span(&cursor);
+    for (; cursor.left; width++) {
+        struct span name = cursor_span(&cursor);
+        if (memchr(name.data, '\0', name.length))
+            return false;
+    }
     if (cursor.failed)
         return false;
     struct layout *found = groups_get(&rowset->layouts, names);
@@ -60,7 +64,7 @@ bool rowset_fits(const struct rowset *rowset, size_t layout, struct span cells)
     return cursor_done(&cursor);
 }
 
-/* A name that the layout has used already gets a NUL after it, and so a column of its own. */
+/* A name that the layout has used already gets a NUL and a number, and so a column of its own. */
 static void layout_place(struct rowset *rowset, struct layout *layout)
 {
     struct cursor names = cursor_of(groups_key(&rowset->layouts, layout));
@@ -68,14 +72,16 @@ static void layout_place(struct rowset *rowset, struct layout *layout)
     layout->columns = memory_resize(layout->columns, layout->width, sizeof *layout->columns);
     for (size_t i = 0; i < layout->width; i++) {
         struct span plain = cursor_span(&names);
-        name.length = 0;
-        buffer_put(&name, plain.data, plain.length);
         struct rowset_column *column = groups_get(&rowset->columns, plain);
-        while (column->last_layout == layout) {
+        column->uses = column->last_layout == layout ? column->uses + 1 : 1;
+        column->last_layout = layout;
+        if (column->uses > 1) {
+            name.length = 0;
+            buffer_put(&name, plain.data, plain.length);
             buffer_put_u8(&name, 0);
+            buffer_put_varint(&name, column->uses);
             column = groups_get(&rowset->columns, buffer_span(&name));
         }
-        column->last_layout = layout;
         layout->columns[i] = groups_number(&rowset->columns, column);
     }
     buffer_free(&name);

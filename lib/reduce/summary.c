@@ -81,14 +81,15 @@ static void measures_offer(struct summary *summary, const char *const *columns, 
 {
     struct plan *plan = summary->plan;
     if (!summary->has_samples) {
-        plan_set_sums(plan, columns, count);
+        plan_set_sums(plan, columns, MIN(count, PLAN_ITEMS_MOST));
         summary_lay_out(summary);
         binding_free(&summary->binding);
     }
     bool agrees = count > 0 && count == plan->measure_count;
     for (size_t i = 0; i < count && agrees; i++)
         agrees = strcasecmp(columns[i], plan->inputs[plan->measures[i].input].name) == 0;
-    summary->disagreement = agrees  ? NULL
+    summary->disagreement = agrees                    ? NULL
+                            : count > PLAN_ITEMS_MOST ? "too many columns of numbers"
                             : count ? "other columns of numbers than in another input"
                                     : "no other column of numbers";
 }
