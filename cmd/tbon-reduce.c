@@ -56,11 +56,11 @@ static void options_read(struct request *request, int argc, char **argv)
                                             OUTPUT_OPTIONS,
                                             {0}};
     request->conditions = memory_new((size_t)argc, sizeof *request->conditions);
-    for (int option;
+    for (int option, group_options = 0;
          (option = cli_option(argc, argv, "g:" INPUT_LETTERS OUTPUT_LETTERS, options)) != -1;) {
         if (option == OPTION_TO && (request->drawing = drawing_named(optarg)) != DRAWING_NONE)
             continue;
-        if (option == 'g' && request->groups)
+        if (option == 'g' && group_options++)
             cli_usage("give -g once, with commas between the columns");
         else if (option == 'g')
             request->groups = optarg;

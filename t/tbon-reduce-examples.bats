@@ -36,9 +36,8 @@ request() {
         printf '%s\n' 'server a' 'server b' 'maxpoll 10' > "$SSHD_DIR/home/$host/ntp.conf"
     done
     sed -i 's/server b/server c/' "$SSHD_DIR/home/n3/ntp.conf"
-    run -0 example drift 'cat ntp.conf' -w 'n[1-4]' -k 2 --rsh "$RSH" --to tsv
-    equal "${output//$'\t'/|}" 'hosts|count|diff' 'n[1-2,4]|3|' \
-        "n3|1|@@ -2 +2 @@\\n-server b\\n+server c"
+    equal "$(example drift 'cat ntp.conf' -w 'n[1-4]' -k 2 --rsh "$RSH")" 'hosts count diff' \
+        'n[1-2,4] 3' 'n3 1 @@ -2 +2 @@' '-server b' '+server c'
 }
 
 @test "web-logs gives percentiles, and a top talker that leads on no host" {
@@ -81,6 +80,11 @@ request() {
         '/a 2 5' '/b 1 2'
     run -1 --separate-stderr example batch path count 'one day.csv' absent.csv
     equal "$output" ''
+}
+
+@test "the largest rows of a tree keep their hosts through a second top" {
+    equal "$(tbon-spawn -n 5 -k 2 -r 'tbon-reduce -g _host top:v:2' -- 'echo v; seq $TBON_RANK 5 22' |
+        tbon-reduce --to csv top:v:2)" _host,v localhost:2,22 localhost:1,21
 }
 
 @test "every shape of a real tree gives one process's bytes" {

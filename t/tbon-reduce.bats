@@ -184,6 +184,21 @@ EOF
     equal "$(requests | reduce --where 'ms = NA' -g status count)" Status,count 404,1
 }
 
+@test "--where refuses to compare as text what was not meant so" {
+    for condition in 'ms > 1 && status < 300' 'path = /a or path = /b' 'path ~ a || ms > 1'; do
+        fails 2 'takes one condition' tbon-reduce --where "$condition" count <(requests)
+    done
+    fails 1 ":2: column ms holds a number, and 'status' is none" \
+        tbon-reduce --where 'ms < status' count <(requests)
+    equal "$(passing 'ms > "25G"' 'at < 2026-02' 'path != /a?b=c')" 30
+}
+
+@test "a measure needs no column where there is only one" {
+    equal "$(reduce count,sum,p50 <(seq 3 | tbon-reduce count,sum,p50) <(seq 4 5))" \
+        count,sum_c1,p50_c1 5,15,3
+    fails 2 'write OP:COL with one of Path, Status, ms, at' tbon-reduce sum <(requests)
+}
+
 @test "--where leaves state that is merged alone, and other state is its finished values" {
     requests | tbon-reduce --where 'status = 200' -g path count > state
     equal "$(reduce --where 'status = 200' -g path count state state)" Path,count /a,2 /b,4
@@ -254,6 +269,10 @@ EOF
     equal "$(tbon-reduce fold --to folded x y)" 'a -> b 2.5' 'b -> c 2' 'c -> 1 1'
     equal "$(tbon-reduce fold --to dot x y | sed -n '3,5s/^ *//p')" 'v0 [label="a"];' \
         'v1 [label="b"];' 'v0 -> v1 [label="2.5 on x,y"];'
+}
+
+@test "fold refuses UTF-16" {
+    fails 1 UTF-16 tbon-reduce fold < <(printf '\xff\xfea\0;\0b\0')
 }
 
 @test "hostile text stays text in dot" {
@@ -391,7 +410,7 @@ EOF
     done << 'EOF'
 name the OPS|-g k
 'total' is no op|total:x
-write sum:COL|sum
+write sum:COL|sum:
 write sum:COL|sum:x:y
 write p0:COL to p100:COL|p101:x
 WIDTH is a positive number|hist:x:0
@@ -403,6 +422,7 @@ give -g once|-g a -g b count
 -g takes columns|-g a,,b count
 --where takes 'COL OP VALUE'|--where x count
 --where takes 'COL OP VALUE'|--where x=>1 count
+is not a number; in quotes|--where x>10G count
 no regular expression|--where x~( count
 --diff goes with classes|--diff count
 only fold writes|--to dot count

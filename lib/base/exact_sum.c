@@ -181,16 +181,16 @@ static void sum_to_bignum(const struct exact_sum *sum, struct bignum *number)
     int window_low = term_split(sum->window, sum->exponent, window);
     int low = MIN(window_low, spill ? spill->low : window_low);
     int end = MAX(window_low + TERM_DIGITS, spill ? spill->low + spill->count : window_low) + 2;
-    for (int place = low; place < end; place++) {
+    number->low = low;
+    number->count = end - low;
+    for (int i = 0, place = low; i < number->count; i++, place++) {
         if (place >= window_low && place < window_low + TERM_DIGITS)
             carry += window[place - window_low];
         if (spill && place >= spill->low && place < spill->low + spill->count)
             carry += spill->digits[place - spill->low];
-        number->digits[place - low] = (uint32_t)carry;
+        number->digits[i] = (uint32_t)carry;
         carry >>= 32;
     }
-    number->low = low;
-    number->count = end - low;
     number->negative = carry < 0;
     carry = 0;
     for (int i = 0; number->negative && i < number->count; i++) {
@@ -220,10 +220,12 @@ double exact_sum_value(const struct exact_sum *sum)
     return exact_sum_mean(sum, 1);
 }
 
-/* The variance times count * (count - 1). */
-static void spread_of(const struct exact_sum *sum, const struct exact_sum *squares, uint64_t count,
+/* The variance times count * (count - 1); false if a term was not finite. */
+static bool spread_of(const struct exact_sum *sum, const struct exact_sum *squares, uint64_t count,
                       struct bignum *spread)
 {
+    if (sum->infinities || squares->infinities)
+        return false;
     struct bignum a, b, scaled_squares, squared_sum;
     sum_to_bignum(squares, &a);
     bignum_set(&b, count);
@@ -231,25 +233,23 @@ static void spread_of(const struct exact_sum *sum, const struct exact_sum *squar
     sum_to_bignum(sum, &a);
     bignum_multiply(&squared_sum, &a, &a);
     bignum_excess(spread, &scaled_squares, &squared_sum);
+    return true;
 }
 
 double exact_sum_variance(const struct exact_sum *sum, const struct exact_sum *squares,
                           uint64_t count)
 {
-    if (sum->infinities || squares->infinities)
-        return NAN;
     struct bignum spread;
-    spread_of(sum, squares, count, &spread);
-    return bignum_quotient(&spread, count, count - 1);
+    return spread_of(sum, squares, count, &spread) ? bignum_quotient(&spread, count, count - 1)
+                                                   : NAN;
 }
 
 double exact_sum_deviation(const struct exact_sum *sum, const struct exact_sum *squares,
                            uint64_t count)
 {
-    if (sum->infinities || squares->infinities)
-        return NAN;
     struct bignum spread;
-    spread_of(sum, squares, count, &spread);
+    if (!spread_of(sum, squares, count, &spread))
+        return NAN;
     int scale = spread.low + spread.count;
     spread.low -= scale;
     return ldexp(sqrt(bignum_quotient(&spread, count, count - 1)), 16 * scale);

@@ -25,11 +25,24 @@ static int field_find(const struct table *table, const char *name, size_t *field
     return *field == FIELD_HOST || strcasecmp(name, "_rank") == 0 ? 0 : -1;
 }
 
+static int choice_demand(const struct table *table, const struct origin *origin,
+                         struct error *error)
+{
+    struct buffer names = {0};
+    table_put_names(table, &names);
+    error_describe(error, true, "%s has several columns, so write OP:COL with one of %s",
+                   origin->file, buffer_string(&names));
+    buffer_free(&names);
+    return -1;
+}
+
 static int bind_table(struct binding *binding, const struct offer *offer, struct error *error)
 {
     const struct table *table = &offer->head->tables[0];
     struct plan *plan = binding->plan;
     binding_free(binding);
+    if (plan->takes_only_column && table->field_count > 1)
+        return choice_demand(table, offer->origin, error);
     binding->fields = memory_new(plan->input_count, sizeof *binding->fields);
     for (size_t i = 0; i < plan->input_count; i++) {
         if (field_find(table, plan->inputs[i].name, &binding->fields[i], error) < 0)

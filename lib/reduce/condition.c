@@ -1,6 +1,8 @@
 /* Reading and applying the conditions of --where. */
 #include "reduce/condition.h"
 
+#include <ctype.h>
+
 /* UNLIKE is the outcome for a missing number, a NaN, and a pattern that does not match. */
 enum outcome { LESS = 1, EQUAL = 2, GREATER = 4, UNLIKE = 8, UNEQUAL = LESS | GREATER | UNLIKE };
 
@@ -33,6 +35,7 @@ static void value_parse(struct span value, struct condition *condition)
         value = (struct span){value.data + 1, value.length - 2};
     condition->value = memory_copy(value.data, value.length);
     condition->value_length = value.length;
+    condition->is_quoted = quoted;
     condition->kind = quoted ? NUMBER_INVALID : number_parse(value, &condition->number);
     if (!quoted && condition->kind == NUMBER_INVALID && condition->comparison == COMPARE_ORDER)
         condition->kind = number_parse_time(value, &condition->number);
@@ -55,6 +58,26 @@ static int pattern_compile(struct condition *condition, struct error *error)
                        reason);
 }
 
+/* Refuses what would be compared as text, though it was surely not meant so. */
+static int value_check(const struct condition *condition, struct error *error)
+{
+    const char *value = condition->value;
+    if (condition->is_quoted || condition->kind != NUMBER_INVALID)
+        return 0;
+    if (strstr(value, "&& ") || strstr(value, "|| ") ||
+        (condition->comparison != COMPARE_PATTERN && strchr(value, ' ') && strpbrk(value, "=<>~")))
+        return error_usage(error,
+                           "--where takes one condition: repeat it for more, or put '%s' in "
+                           "quotes if that is the value",
+                           value);
+    bool is_date_or_time = value[strspn(value, "0123456789:-T ")] == '\0';
+    if (condition->comparison == COMPARE_ORDER && isdigit((unsigned char)*value) &&
+        !is_date_or_time)
+        return error_usage(
+            error, "--where: '%s' is not a number; in quotes, it is compared as text", value);
+    return 0;
+}
+
 int condition_parse(const char *text, struct condition *condition, struct span *column,
                     struct error *error)
 {
@@ -71,6 +94,8 @@ int condition_parse(const char *text, struct condition *condition, struct span *
         condition->comparison = operators[i].comparison;
         condition->accepts = operators[i].accepts;
         value_parse(value, condition);
+        if (value_check(condition, error) < 0)
+            return -1;
         return condition->comparison == COMPARE_PATTERN ? pattern_compile(condition, error) : 0;
     }
     return error_usage(error, "--where takes 'COL OP VALUE', with = != < <= > >= ~ or !~, not '%s'",
@@ -122,7 +147,14 @@ int condition_test(const struct condition *condition, const struct operand *oper
     if (condition->comparison == COMPARE_EQUALITY && condition->kind == NUMBER_MISSING) {
         outcome = operand_try_number(operand, row, &number) == NUMBER_MISSING ? EQUAL : UNLIKE;
     } else if (condition->comparison == COMPARE_PATTERN || condition->kind < NUMBER_INT) {
-        outcome = text_outcome(condition, operand_text(operand, row, scratch), scratch);
+        struct span text = operand_text(operand, row, scratch);
+        if (condition->comparison == COMPARE_ORDER && !condition->is_quoted &&
+            number_parse(text, &number) >= NUMBER_INT)
+            return batch_error(
+                operand->batch, row, error,
+                "column %s holds a number, and '%s' is none; in quotes, it is compared as text",
+                operand->name, condition->value);
+        outcome = text_outcome(condition, text, scratch);
     } else if (condition->comparison == COMPARE_EQUALITY) {
         enum number_kind kind = operand_try_number(operand, row, &number);
         outcome = number_outcome(condition, operand, kind, &number);

@@ -12,6 +12,7 @@ struct condition {
     enum { COMPARE_EQUALITY, COMPARE_ORDER, COMPARE_PATTERN } comparison;
     char *value;
     size_t value_length;
+    bool is_quoted;
     enum number_kind kind; /* of the value; one in quotes is never a number */
     struct number number;
     regex_t *pattern; /* NULL where a search for the value will do */

@@ -14,6 +14,7 @@ static struct text text_split(struct span whole)
 {
     struct text text = {0};
     size_t capacity = 0;
+    text.lines = memory_grow(NULL, &capacity, 1, sizeof *text.lines);
     while (whole.length) {
         const char *end = memchr(whole.data, '\n', whole.length);
         size_t length = end ? (size_t)(end - whole.data) + 1 : whole.length;

@@ -135,6 +135,11 @@ static int fold_bytes(void *self, const struct origin *origin, struct span bytes
 {
     struct fold *fold = self;
     struct leaf *leaf = leaves_get(&fold->leaves, origin);
+    if (bytes.length && memchr(bytes.data, '\0', bytes.length))
+        return error_set(
+            error,
+            "%s: fold takes lines of text, and this has NULs: if it is UTF-16, save it as UTF-8",
+            origin->file);
     while (bytes.length) {
         const char *end = memchr(bytes.data, '\n', bytes.length);
         size_t length = end ? (size_t)(end - bytes.data) : bytes.length;

@@ -18,15 +18,15 @@ static const struct spelling {
     size_t least_words, most_words;
 } spellings[] = {
     {"count", "count or count:COL", OP_COUNT, 1, 2},
-    {"min", "min:COL", OP_MIN, 2, 2},
-    {"max", "max:COL", OP_MAX, 2, 2},
-    {"sum", "sum:COL", OP_SUM, 2, 2},
-    {"mean", "mean:COL", OP_MEAN, 2, 2},
-    {"avg", "avg:COL", OP_MEAN, 2, 2},
-    {"var", "var:COL", OP_VAR, 2, 2},
-    {"sd", "sd:COL", OP_SD, 2, 2},
-    {"median", "median:COL", OP_PERCENTILE, 2, 2},
-    {"distinct", "distinct:COL", OP_DISTINCT, 2, 2},
+    {"min", "min:COL", OP_MIN, 1, 2},
+    {"max", "max:COL", OP_MAX, 1, 2},
+    {"sum", "sum:COL", OP_SUM, 1, 2},
+    {"mean", "mean:COL", OP_MEAN, 1, 2},
+    {"avg", "avg:COL", OP_MEAN, 1, 2},
+    {"var", "var:COL", OP_VAR, 1, 2},
+    {"sd", "sd:COL", OP_SD, 1, 2},
+    {"median", "median:COL", OP_PERCENTILE, 1, 2},
+    {"distinct", "distinct:COL", OP_DISTINCT, 1, 2},
     {"hist", "hist:COL:WIDTH", OP_HIST, 3, 3},
     {"align", "align:TIME:WIDTH or align:TIME:WIDTH:SPAN", OP_ALIGN, 3, 4},
     {"top", "top:COL:K", OP_TOP, 3, 3},
@@ -36,7 +36,7 @@ static const struct spelling {
 };
 
 static const struct spelling percentile_spelling = {"", "p0:COL to p100:COL, such as p99.9:COL",
-                                                    OP_PERCENTILE, 2, 2};
+                                                    OP_PERCENTILE, 1, 2};
 
 static bool is_column_number(const char *name)
 {
@@ -139,7 +139,7 @@ static int shape_parse(struct plan *plan, enum op op, const struct words *words,
         return error_usage(error, "only one of hist, align, top, concat, classes and fold can be "
                                   "used at a time");
     plan->shape = op;
-    if (words->count == 1)
+    if (words->count < 3)
         return 0;
     plan->shape_input = input_use(plan, span_of(words->word[1]), false);
     const char *argument = words->word[2];
@@ -208,7 +208,9 @@ static int op_parse(struct plan *plan, char *item, struct buffer *maker, struct 
         return error_usage(error, "%s: write %s", name, spelling->usage);
     if (spelling->op > OP_GROUPS)
         return shape_parse(plan, spelling->op, &words, error);
-    measure_add(plan, spelling->op, name, words.word[1], percentile);
+    bool takes_only_column = words.count == 1 && spelling->op != OP_COUNT;
+    plan->takes_only_column |= takes_only_column;
+    measure_add(plan, spelling->op, name, takes_only_column ? "1" : words.word[1], percentile);
     return 0;
 }
 

@@ -58,6 +58,8 @@ struct plan {
     size_t input_count, key_count, measure_count, condition_count;
     size_t named_input_count; /* those on the command line, which come first */
 
+    bool takes_only_column; /* a measure names none */
+
     enum op shape;
     size_t shape_input;  /* of hist, align and top */
     struct grid grid;    /* of hist and align */
