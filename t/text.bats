@@ -72,6 +72,7 @@ refused() {
     tr '\n' '\r' < "$CLEAN" | same
     { printf '\xef\xbb\xbf'; cat "$CLEAN"; } | same
     head -c -1 "$CLEAN" | same
+    equal "$(shown '\xef\xbb\xbf1,2\r\n3,4')" c1,c2 1,2 3,4
 }
 
 @test "semicolons, tabs or bars, with decimal commas or points" {

@@ -109,10 +109,9 @@ static void noise_learn(struct guess *guess)
         text_noise_set_header(&layout->noise, guess->header_line);
     const char *body = guess->text.data + layout->body;
     struct span header = guess->header_line;
-    for (const char *at = guess->text.data, *next; at < body; at = next) {
-        next = line_end(at, body) + 1;
-        if (!guess->header || next <= header.data || at >= header.data + header.length)
-            text_noise_add_title(&layout->noise, (struct span){at, (size_t)(next - at)});
+    for (const char *at = guess->text.data, *stop; (stop = line_end(at, body)); at = stop + 1) {
+        if (!guess->header || stop < header.data || at >= header.data + header.length)
+            text_noise_add_title(&layout->noise, (struct span){at, (size_t)(stop + 1 - at)});
     }
 }
 
