@@ -45,6 +45,8 @@ void place_eta_load(struct place_job *job)
     if (form.table->field_count == 0)
         cli_fail("%s: it is empty; a correction table has type, streams and factor", job->eta_path);
     size_t count = form.rows.row_count;
+    if (count == 0)
+        cli_warn("%s: it has no rows, so every factor is 1", job->eta_path);
     struct correction_row *rows = memory_new(count, sizeof *rows);
     for (size_t row = 0; row < count; row++)
         rows[row] = (struct correction_row){

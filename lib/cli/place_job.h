@@ -24,7 +24,7 @@ struct node_list {
     size_t count;
     bool numbered; /* given as a count: they are 0, 1, ..., but for those in `names` */
     struct names names;
-    struct buffer rows; /* of a table: each node's row, as uint32_t; NONE for its first line */
+    struct buffer rows; /* each node's row of the table, as uint32_t, or NONE */
     struct form form;
     uint32_t *name_of; /* of numbered nodes: the number in `names` + 1, or 0 */
 };

@@ -32,16 +32,16 @@ static uint32_t list_add(struct node_list *nodes, const struct hostlist *hosts, 
 /* A name with brackets stands for several nodes that are alike. */
 static void row_add(struct node_list *nodes, struct span name, uint32_t row)
 {
-    size_t known = nodes->names.count, place = row == NONE ? 0 : row;
+    size_t known = nodes->names.count;
     uint32_t repeated = NONE;
     if (name.length == 0)
-        form_fail(&nodes->form, place, "a node has no name");
+        form_fail(&nodes->form, row, "a node has no name");
     if (memchr(name.data, '[', name.length)) {
         struct hostlist *hosts = hostlist_new();
         char *text = memory_copy(name.data, name.length);
         struct error error;
         if (hostlist_add(hosts, text, &error) < 0)
-            cli_fail("%s: %s", row == NONE ? "--nodes" : form_place(&nodes->form, row), error.text);
+            form_fail(&nodes->form, row, "%s", error.text);
         repeated = list_add(nodes, hosts, row);
         free(text);
         hostlist_free(hosts);
@@ -52,33 +52,48 @@ static void row_add(struct node_list *nodes, struct span name, uint32_t row)
     }
     if (repeated != NONE) {
         name = names_at(&nodes->names, repeated);
-        form_fail(&nodes->form, place, "node %.*s is listed twice", (int)name.length, name.data);
+        form_fail(&nodes->form, row, "node %.*s is listed twice", (int)name.length, name.data);
     }
 }
 
-/* Without a column called node, the names are the first text, or else the first column. */
+/* Without a column called node, the names are the first text, or else a first column of ids. */
 static void columns_complete(struct form *form, const struct table *table)
 {
     for (size_t i = 0; i < table->field_count && !form_has(form, NODE_NAME); i++)
         if (table->fields[i].type == COLUMN_TEXT && !form_uses(form, i))
             form->at[NODE_NAME] = i;
-    if (!form_has(form, NODE_NAME) && !form_uses(form, 0) && form->headerless)
+    if (!form_has(form, NODE_NAME) && !form_uses(form, 0) &&
+        (form->headerless || strcasecmp(table->fields->name, "id") == 0))
         form->at[NODE_NAME] = 0;
-    if (form->headerless && table->field_count == 2 && !form_has(form, NODE_CAPACITY))
-        form->at[NODE_CAPACITY] = 1 - form->at[NODE_NAME];
+    if (form->headerless && table->field_count == 2 && !form_has(form, NODE_CAPACITY) &&
+        column_type_is_number(table->fields[1].type))
+        form->at[NODE_CAPACITY] = 1;
 }
 
-/* In a bare list of names, the first may have been taken for a header. */
-static bool header_is_node(const struct form *form)
+static bool is_usual_header(const struct form *form, struct span name)
 {
-    const struct role *role = &form->roles[NODE_NAME];
-    if (form->headerless || form->table->field_count != 1 || role->given ||
+    const char *const *usual = form->roles[NODE_NAME].usual;
+    for (size_t i = 0; i < USUAL_NAMES_MOST && usual[i]; i++)
+        if (strlen(usual[i]) == name.length && strncasecmp(name.data, usual[i], name.length) == 0)
+            return true;
+    return false;
+}
+
+/* In a bare list of names, only what the first line says tells whether it is a header. Returns the
+ * first row that is a node. */
+static uint32_t first_line_settle(struct place_job *job)
+{
+    const struct form *form = &job->nodes.form;
+    if (form->table->field_count != 1 || form->roles[NODE_NAME].given ||
         (form->stretch_count && !form->stretches->is_text))
-        return false;
-    for (size_t i = 0; i < USUAL_NAMES_MOST && role->usual[i]; i++)
-        if (strcasecmp(form_name(form, NODE_NAME), role->usual[i]) == 0)
-            return false;
-    return true;
+        return 0;
+    if (form->headerless)
+        return form->rows.row_count && is_usual_header(form, form_text(form, NODE_NAME, 0));
+    const char *first = form_name(form, NODE_NAME);
+    if (!is_usual_header(form, span_of(first)))
+        cli_warn("%s: its first line, %s, is taken for a header and not for a node",
+                 job->nodes_text, first);
+    return 0;
 }
 
 void place_capacity_check(const struct place_job *job)
@@ -86,8 +101,10 @@ void place_capacity_check(const struct place_job *job)
     const struct form *form = &job->nodes.form;
     if (!form->table || form_has(form, NODE_CAPACITY))
         return;
-    if (form->headerless && form->table->field_count > 2)
-        cli_fail("%s: its columns need names, such as node,capacity,memory", job->nodes_text);
+    if (form->headerless && form->table->field_count > 1)
+        cli_fail("%s: its columns need names, such as node,capacity; a file of host lists is given "
+                 "as ^FILE",
+                 job->nodes_text);
     for (size_t i = 0; i < form->table->field_count && !job->capacity_given; i++)
         if (!form_uses(form, i) && column_type_is_number(form->table->fields[i].type)) {
             cli_warn("%s: it has no column 'capacity', so each node has 1; --capacity COL names "
@@ -120,14 +137,7 @@ static void table_load(struct place_job *job)
     job->tables.input.text = (struct text_options){0};
     form_load(form, &job->tables, (char *const *)&job->nodes_text, 1);
     job->tables.input.text = for_tasks;
-    if (header_is_node(form)) {
-        const char *first = form_name(form, NODE_NAME);
-        if (!strpbrk(first, DIGITS))
-            cli_warn("%s: it has no header 'node', so %s is taken for a node", job->nodes_text,
-                     first);
-        row_add(nodes, span_of(first), NONE);
-    }
-    for (uint32_t row = 0; row < form->rows.row_count; row++)
+    for (uint32_t row = first_line_settle(job); row < form->rows.row_count; row++)
         row_add(nodes, form_text(form, NODE_NAME, row), row);
     if (nodes->names.count == 0)
         cli_fail("%s: it lists no node", job->nodes_text);

@@ -43,9 +43,9 @@ static void columns_complete(struct form *form, const struct table *table)
         form->at[ROLE_LOSS] = form->at[ROLE_COST] = NO_COLUMN;
         scale_log_recognise(form, table);
     }
-    form->roles[ROLE_SCALE].required = !form_has(form, ROLE_COMMAND);
-    if (form_has(form, ROLE_SCALE) ||
-        !(form_has(form, ROLE_THROUGHPUT) || form_has(form, ROLE_TIME)))
+    bool has_metric = form_has(form, ROLE_THROUGHPUT) || form_has(form, ROLE_TIME);
+    form->roles[ROLE_SCALE].required = has_metric && !form_has(form, ROLE_COMMAND);
+    if (form_has(form, ROLE_SCALE) || !has_metric)
         return;
     /* The one column that is left can only be the scale. */
     size_t left = 0, last = 0;
