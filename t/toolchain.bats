@@ -67,6 +67,53 @@ completions() {
     equal "$(cat missing)" ''
 }
 
+@test "an option means the same thing in every program that has it" {
+    # Where the programs' help words an option differently, each wording must fit this pattern.
+    cat > meanings << 'EOF'
+-c           COLS .*(columns|coordinates)
+-g           COLS .*group
+-j           N .*threads
+-k           .*(fan-out|children)
+-n           N .*leaves
+-o           .*(write to|a picture)
+-T           FILE .*MRNet
+-w           LIST.* hosts
+-x           LIST .*hosts to leave out
+--capacity   C.*(node|placement)
+--clusters   K .*(clusters|peaks)
+--every      N.DURATION .*live waves
+--hostfile   .*hosts from a file
+--iterations N .*(stop after|the most moves)
+--list       (write a row for each|print their names|--close)
+--repeat     N runs
+--seed       N .*default
+--summary    write .*cost
+--sync       POLICY .*wave
+--timeout    S .*(stop|give up)
+--to         .*(table|folded)
+EOF
+    for program in $(programs); do
+        "$program" --help | sed -nE "s/ +/ /g; s/^ (-.*)/$program \1/p"
+    done > options
+    awk '
+        function after(line, word) { return substr(line, index(line " ", word " ") + length(word)) }
+        NR == FNR { pattern[$1] = after($0, $1); sub(/^ +/, "", pattern[$1]); next }
+        {
+            for (i = 2; i <= NF; i++) {
+                if (i > 2 && ($i !~ /^-/ || $(i - 1) !~ /^(-.*|[A-Z]+),$/))
+                    continue
+                option = $i
+                sub(/,$/, "", option)
+                text = substr(after($0, " " $i), 2)
+                if (option in pattern ? text !~ pattern[option] : option in said && said[option] != text)
+                    print option " differs in " $0
+                said[option] = text
+            }
+        }' meanings options > faults
+    equal "$(cat faults)" ''
+    [ "$(wc -l < options)" -gt 100 ]
+}
+
 @test "the multi-call program runs a program by its first word, and lists them" {
     equal "$(tbon tbon-topo -f n1 n2)" 'n[1-2]'
     equal "$(tbon --list | sort)" "$(programs | grep -vxE 'tbon|meanshift-segment' | sort)"

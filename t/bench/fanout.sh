@@ -34,14 +34,15 @@ megabytes() {
 
 # The tree is held, so that its relay is still there to be measured.
 relay_measure() {
-    local relay
+    local children relay
     tbon-topo -t b:1x32 -o relay.top
     tbon-spawn -T relay.top --hold held
     bench_on_exit 'tbon-spawn --via held --close'
     tbon-spawn --via held -r "$sum" -- array-leaf "$(bench_size 10000)" 0 > /dev/null
     # shellcheck disable=SC2016
-    relay=$(tbon-spawn --via held -N -- 'ps -o ppid= -p $PPID' | sort -u | xargs)
-    bench_check 'children of the relay' 32 "$(pgrep -c -P "$relay")"
+    tbon-spawn --via held -N -- 'ps -o ppid= -p $PPID' | uniq -c > grandparents
+    read -r children relay < grandparents
+    bench_check 'children of the relay' 32 "$children"
     bench_value 'peak memory of a relay with 32 children' MB "$(megabytes VmHWM "$relay")" '<' 4
 }
 
