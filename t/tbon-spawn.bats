@@ -173,6 +173,8 @@ load spawn
 
 @test "on a terminal, records are a table and a host's text cannot steer it" {
     equal "$(on_terminal "tbon-spawn -n 2 -r 'tbon-reduce count' seq 3 2> /dev/null")" count '    6'
+    on_terminal "tbon-spawn -n 2 -r 'tbon-reduce count' seq 3 > saved"
+    equal "$(tbon-reduce count --to csv saved)" count 6
     printf 'a\033[2J\tb\n' > hostile
     equal "$(on_terminal 'tbon-spawn -n 1 cat hostile 2> /dev/null')" 'localhost:0: a\x1b[2J	b'
     equal "$(on_terminal 'tbon-spawn -n 1 -r cat cat hostile 2> /dev/null')" 'a\x1b[2J	b'

@@ -21,6 +21,10 @@ load common
     unit tree faults 26539 1
 }
 
+@test "an orphan is adopted though the new connection breaks during the greeting" {
+    unit tree faults 34516 1
+}
+
 @test "spools and rank sets hold what plain arrays do" {
     unit spool
 }

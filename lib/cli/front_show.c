@@ -143,7 +143,7 @@ static void records_begin(struct show *show, bool live)
     if (show->shown == SHOWN_TEXT)
         cli_fail("some leaves gave text and some gave records");
     const struct tables *tables = &show->errand->tables;
-    enum format format = tables_format(tables);
+    enum format format = tables_format(tables, show->result_fd);
     if (format != FORMAT_RECORDS || tables->deflate)
         converter_start(show, format);
     show->shown = SHOWN_RECORDS;

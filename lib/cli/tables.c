@@ -95,7 +95,7 @@ void tables_set_every(struct tables *tables, const char *text)
         cli_usage("--every must be at least 1ms, not %s", text);
 }
 
-enum format tables_format(const struct tables *tables)
+enum format tables_format(const struct tables *tables, int fd)
 {
     if (tables->format_name)
         return format_named(tables->format_name);
@@ -103,7 +103,7 @@ enum format tables_format(const struct tables *tables)
     enum format format = FORMAT_RECORDS;
     if (dot && format_find(dot + 1, COUNT_OF(formats), &format))
         return format;
-    if (isatty(tables->output_fd))
+    if (isatty(fd))
         return FORMAT_TABLE;
     return tables->text_by_default ? FORMAT_CSV : FORMAT_RECORDS;
 }
@@ -124,7 +124,8 @@ struct writer *tables_writer(struct tables *tables)
     if (tables->writer)
         return tables->writer;
     tables->output_fd = outfile_open(tables->output_path);
-    struct writer_options options = {tables_format(tables), tables->deflate, false};
+    struct writer_options options = {tables_format(tables, tables->output_fd), tables->deflate,
+                                     false};
     const char *name = tables->output_fd == STDOUT_FILENO ? "stdout" : tables->output_path;
     tables->writer = writer_new(tables->output_fd, name, &options);
     waves_describe(tables, false, false);

@@ -80,8 +80,8 @@ struct builder *tables_load(struct tables *tables, char *const *paths, size_t pa
                             int (*offer)(void *context, struct offer *offer, struct error *error),
                             void *context, const char *const *names);
 
-/* What the options, and the terminal, make of the output. */
-enum format tables_format(const struct tables *tables);
+/* The format for output to this descriptor, which may be a terminal. */
+enum format tables_format(const struct tables *tables, int fd);
 /* The output, opened on first use. */
 struct writer *tables_writer(struct tables *tables);
 

@@ -1,6 +1,9 @@
 /* A node's children: reaching them, noticing that one has failed, and adopting what it leaves. */
 #include "tree/internal.h"
 
+/* Connections to an orphan that may break in a row before it has answered. */
+enum { TRIES_MOST = 3 };
+
 static bool known_add(struct node *node, uint64_t id)
 {
     for (size_t i = 0; i < node->known_count; i++)
@@ -20,8 +23,8 @@ static bool plan_is_dropped(const struct node *node, const struct plan *plan)
 }
 
 /* Takes the plan. In each stream, the new child goes on from where `before` got to. */
-static void child_begin(struct node *node, struct plan *plan, enum history history,
-                        const struct link *before)
+static struct link *child_begin(struct node *node, struct plan *plan, enum history history,
+                                const struct link *before)
 {
     struct link *link = link_new(node);
     link->plan = plan;
@@ -32,6 +35,7 @@ static void child_begin(struct node *node, struct plan *plan, enum history histo
             stream_add_child(stream, link, branch);
     }
     node->driver.link_begin(node->driver.context, link);
+    return link;
 }
 
 static void children_adopt(struct node *node, const struct plan *parent, enum history history,
@@ -81,6 +85,7 @@ void node_link_opened(struct node *node, struct link *link, double now)
                               node->name, node->settings, link->plan},
               &link->out);
     link->state = LINK_GREETED;
+    link->was_greeted = true;
     link->heard_at = now;
 }
 
@@ -139,11 +144,13 @@ static void child_replace(struct node *node, struct link *link)
     bool never_ran = !link->was_ready && link->history == HISTORY_NEW;
     if (never_ran && link->failure != FAILURE_GONE && !node_is_root(node)) {
         child_hand_up(node, link);
-    } else if (link->was_ready && link->failure == FAILURE_ENDED && !node_is_root(node)) {
+    } else if (link->was_greeted && link->failure == FAILURE_ENDED && !node_is_root(node) &&
+               (link->was_ready || link->tries < TRIES_MOST)) {
         /* It may be only the connection that died. The root's children do not outlive theirs. */
         struct plan *plan = link->plan;
         link->plan = NULL;
-        child_begin(node, plan, HISTORY_STARTED, link);
+        child_begin(node, plan, link->was_ready ? HISTORY_STARTED : link->history, link)->tries =
+            link->was_ready ? 0 : link->tries + 1;
     } else {
         child_bury(node, link);
     }

@@ -31,7 +31,8 @@ struct link {
     struct plan *plan;
     enum history history;
     enum link_failure failure;
-    bool was_ready, settled;
+    unsigned tries;
+    bool was_greeted, was_ready, settled;
     bool keep_stale; /* the child has not been told which streams are over */
 };
 
