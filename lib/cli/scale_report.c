@@ -210,7 +210,7 @@ void scale_job_write(struct scale_job *job)
         keys[report.key_count] = report.key_count;
     result_start(&report, metric);
     tables_writer(&job->tables);
-    report.rounds = tables_format(&job->tables) == FORMAT_TABLE;
+    report.rounds = tables_format(&job->tables, job->tables.output_fd) == FORMAT_TABLE;
     size_t *order = rows_sort(&report.keys, keys, report.key_count, false);
     bool some_result = false;
     for (size_t first = 0; first < job->count;) {
