@@ -103,6 +103,7 @@ refused() {
     sed '1s/.*/ Host , LOAD,When ,Size/' "$CLEAN" | same
     sed 's/,/ , /g' "$CLEAN" | same
     sed 's/$/,/' "$CLEAN" | same
+    equal "$(shown 'ms,\n3.5,\n4,\n')" ms 3.5 4
     equal "$(shown 'Host Name,Time (s)\na,2\n' -c time,host_name)" 'Time (s),Host Name' 2,a
 }
 

@@ -29,46 +29,59 @@ static void *store_reserve(struct buffer *buffer, size_t size)
     return buffer_reserve(buffer, size);
 }
 
-static ALWAYS_INLINE size_t integers_run(struct text_strip strip, size_t row, union value *values)
-{
-    while (row < strip.count && plain_integer(text_strip_cell(&strip, row), &values[row].integer))
-        row++;
-    return row;
-}
+enum notation { NOTATION_INTEGER, NOTATION_FIXED, NOTATION_FLOAT, NOTATION_SCIENTIFIC };
 
-static ALWAYS_INLINE size_t floats_run(struct text_strip strip, size_t row, union value *values,
-                                       char point)
+static ALWAYS_INLINE size_t cells_run(struct text_strip strip, size_t row, union value *values,
+                                      char point, enum notation notation)
 {
     struct span first = text_strip_cell(&strip, row);
     size_t places = places_find(first.data + first.length, point);
-    if (places >= 1 && places <= EXACT_DIGITS)
-        while (row < strip.count &&
-               plain_fixed(text_strip_cell(&strip, row), point, places, &values[row].real))
-            row++;
-    while (row < strip.count && plain_float(text_strip_cell(&strip, row), point, &values[row].real))
-        row++;
-    while (row < strip.count &&
-           plain_scientific(text_strip_cell(&strip, row), point, &values[row].real))
-        row++;
+    if (notation == NOTATION_FIXED && (places < 1 || places > EXACT_DIGITS))
+        return row;
+    for (; row < strip.count; row++) {
+        struct span cell = text_strip_cell(&strip, row);
+        if (!(notation == NOTATION_INTEGER ? plain_integer(cell, &values[row].integer)
+              : notation == NOTATION_FIXED ? plain_fixed(cell, point, places, &values[row].real)
+              : notation == NOTATION_FLOAT ? plain_float(cell, point, &values[row].real)
+                                           : plain_scientific(cell, point, &values[row].real)))
+            break;
+    }
     return row;
 }
 
-/* Returns the first row that it leaves to text_number. Each branch becomes a loop of its own. */
-static __attribute__((noinline)) size_t plain_run(struct text_strip strip, size_t row,
-                                                  const struct filling *filling,
-                                                  struct decimal_marks marks)
+/* Each returns the first row that is not in its notation. Apart, they have registers enough. */
+#define RUN_DEFINE(name, notation)                                                                 \
+    static __attribute__((noinline)) size_t name(const struct text_strip *strip, size_t row,       \
+                                                 union value *values, char point)                  \
+    {                                                                                              \
+        struct text_strip known = *strip;                                                          \
+        if (row == known.count)                                                                    \
+            return row;                                                                            \
+        if (known.untrimmed)                                                                       \
+            return cells_run(known, row, values, point, notation);                                 \
+        known.untrimmed = false;                                                                   \
+        return cells_run(known, row, values, point, notation);                                     \
+    }
+
+RUN_DEFINE(integers_run, NOTATION_INTEGER)
+RUN_DEFINE(fixed_run, NOTATION_FIXED)
+RUN_DEFINE(floats_run, NOTATION_FLOAT)
+RUN_DEFINE(scientific_run, NOTATION_SCIENTIFIC)
+
+/* Returns the first row that it leaves to text_number. */
+static size_t plain_run(const struct text_strip *strip, size_t row, const struct filling *filling,
+                        struct decimal_marks marks)
 {
-    if (row == strip.count || strip.bounds[row * strip.stride] < DECIMAL_REACH)
+    char point = marks.point_may_group ? ',' : '.';
+    if (row == strip->count || strip->bounds[row * strip->stride] < DECIMAL_REACH)
         return row;
-    struct text_strip trimmed = {strip.text, strip.bounds, strip.stride, strip.count, false};
     if (filling->type == COLUMN_INT)
-        return strip.untrimmed ? integers_run(strip, row, filling->values)
-                               : integers_run(trimmed, row, filling->values);
+        return integers_run(strip, row, filling->values, point);
     if (marks.point_may_group && marks.comma_may_group)
         return row;
-    char point = marks.point_may_group ? ',' : '.';
-    return strip.untrimmed ? floats_run(strip, row, filling->values, point)
-                           : floats_run(trimmed, row, filling->values, point);
+    row = fixed_run(strip, row, filling->values, point);
+    row = floats_run(strip, row, filling->values, point);
+    return scientific_run(strip, row, filling->values, point);
 }
 
 static bool is_inexact(int64_t integer)
@@ -107,7 +120,7 @@ static size_t numbers_read(struct column *column, struct text_store *store,
 {
     filling.values = store_reserve(&store->values, strip->count * sizeof *filling.values);
     size_t row = 0;
-    for (; (row = plain_run(*strip, row, &filling, marks)) < strip->count; row++) {
+    for (; (row = plain_run(strip, row, &filling, marks)) < strip->count; row++) {
         struct number number;
         enum number_kind kind =
             text_number(text_strip_cell(strip, row), marks, filling.want, &number);

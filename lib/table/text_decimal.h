@@ -36,6 +36,15 @@ static inline bool vector_number(byte_vector bytes, size_t count, uint64_t *valu
 #endif
 }
 
+/*
+ * 1 or 0. A comparison would set only the low byte of a register, and so make each number wait
+ * for whatever the last one left there.
+ */
+static inline uint64_t minus_count(const char *at)
+{
+    return ((uint64_t)(uint8_t)(*at ^ '-') - 1) >> 63;
+}
+
 /* As in 007, which may be a name. It also takes a few that are no numbers at all. */
 static inline bool has_leading_zero(const char *at)
 {
@@ -44,7 +53,7 @@ static inline bool has_leading_zero(const char *at)
 
 static ALWAYS_INLINE bool plain_integer(struct span cell, int64_t *value)
 {
-    uint64_t negative = *cell.data == '-', size;
+    uint64_t negative = minus_count(cell.data), size;
     size_t count = cell.length - negative;
     if (count - 1 >= EXACT_DIGITS || has_leading_zero(cell.data + negative) ||
         !vector_number(vector_load(cell.data + cell.length - 16), count, &size) || size < negative)
@@ -96,7 +105,7 @@ static inline double sign_given(double size, uint64_t negative)
 /* As printf's %f writes them: with so many places, from 1 to 15, in every row. */
 static ALWAYS_INLINE bool plain_fixed(struct span cell, char point, size_t places, double *value)
 {
-    uint64_t negative = *cell.data == '-', digits;
+    uint64_t negative = minus_count(cell.data), digits;
     size_t count = cell.length - negative - 1;
     const char *end = cell.data + cell.length;
     if (count > EXACT_DIGITS || count < places || *(end - places - 1) != point ||
@@ -128,7 +137,7 @@ static ALWAYS_INLINE bool plain_digits(const char *start, const char *end, char 
 
 static ALWAYS_INLINE bool plain_float(struct span cell, char point, double *value)
 {
-    uint64_t negative = *cell.data == '-', digits;
+    uint64_t negative = minus_count(cell.data), digits;
     size_t places;
     if (!plain_digits(cell.data + negative, cell.data + cell.length, point, &digits, &places))
         return false;
@@ -142,7 +151,7 @@ static ALWAYS_INLINE bool plain_float(struct span cell, char point, double *valu
 static ALWAYS_INLINE bool plain_scientific(struct span cell, char point, double *value)
 {
     enum { EXPONENT_BYTES = 4 };
-    uint64_t negative = *cell.data == '-', digits;
+    uint64_t negative = minus_count(cell.data), digits;
     size_t places;
     const char *mark = cell.data + cell.length - EXPONENT_BYTES;
     if (cell.length <= negative + EXPONENT_BYTES || (mark[0] != 'e' && mark[0] != 'E') ||

@@ -35,6 +35,15 @@ static size_t numeric_count(const struct below *below)
     return count;
 }
 
+/* Whether the table has more than one column, and not just a delimiter at the end of each row. */
+static bool has_further_values(const struct below *below)
+{
+    for (size_t i = 1; i < below->sample->width; i++)
+        if (below->tallies[i].values || below->tallies[i].words)
+            return true;
+    return false;
+}
+
 static bool is_number_after(const char *name, size_t prefix)
 {
     return name[prefix] && !name[prefix + strspn(name + prefix, "0123456789")];
@@ -112,7 +121,8 @@ static bool row_has_kin(const struct sample_row *row, const struct below *below,
 /* Not a mistyped number, nor what some program writes for none. */
 static bool cell_could_name(const struct sample_cell *cell)
 {
-    static const char *const nothings[] = {"n/a", "#n/a", "null", "none", "?"};
+    static const char *const nothings[] = {"n/a",     "#n/a",    "null",  "none",  "?",
+                                           "#div/0!", "#value!", "#ref!", "#num!", "#name?"};
     struct span text = cell->field.text;
     if (cell->kind != CELL_WORD || is_digit(*text.data) || *text.data == '-' || *text.data == '.')
         return false;
@@ -142,7 +152,8 @@ static bool row_is_data(const struct sample_row *row, const struct below *below)
     }
     if (below->sample->delimiter == TEXT_BLANKS)
         return fitting > misfitting;
-    return fitting > misfitting && row->width == below->sample->width && row->filled * 2 > row->width;
+    return fitting > misfitting && row->width == below->sample->width &&
+           row->filled * 2 > row->width;
 }
 
 /* Words over numbers. A single one may be a bad value, if the rest of its row is like others. */
@@ -187,7 +198,7 @@ static size_t header_score(const struct sample_row *row, const struct below *bel
 {
     const struct sample *sample = below->sample;
     bool is_first = below->first == below->top + 1, fits = row_fits(row, sample);
-    bool lone = sample->delimiter != TEXT_BLANKS && sample->width > 1 && row->filled == 1 &&
+    bool lone = sample->delimiter != TEXT_BLANKS && has_further_values(below) && row->filled == 1 &&
                 row->cells[0].field.text.length;
     size_t found = is_first || !row_value_count(row) ? names_found(row, names) : 0;
     if (!found) {

@@ -208,7 +208,7 @@ static void doubts_tell(const struct guess *guess, bool is_all)
     if (guess->layout->delimiter == TEXT_BLANKS && !guess->header)
         return;
     const struct sample_row *first = guess->data.rows;
-    if (guess->header && guess->data.row_count > 1 && first->width > 1 && first->filled &&
+    if (guess->header && guess->data.row_count > 1 && first->filled &&
         first->kinds[CELL_MISSING] == first->width)
         guess->options->warn("%s:%zu: this looks like a row of units, but is read as data",
                              guess->file, line_number(guess, first->line.data));
