@@ -8,8 +8,8 @@
 #include "place/refill.h"
 
 enum { FIRST_TURN_STEPS = 2000000, DIVE_TURNS = 4 };
-/* Far from the bound several nodes are closed at once, as long as that succeeds quickly. */
-enum { STRIDES_IN_GAP = 8, PASSES_FOR_STRIDE = 16 };
+/* Far from the bound several nodes are closed at once, as long as that goes on gaining. */
+enum { STRIDES_IN_GAP = 2, PASSES_FOR_STRIDE = 16, STALLS_MOST = 4 };
 
 struct search {
     const struct problem *problem;
@@ -19,7 +19,7 @@ struct search {
     uint32_t *nodes; /* the largest first */
     struct refill *refill;
     struct dive *dive;
-    size_t bound, stride_most;
+    size_t bound, stride, stride_most, stalls;
     size_t aim; /* the number of nodes that refill is at work on, or 0 */
 };
 
@@ -107,23 +107,46 @@ static size_t nodes_to_beat(const struct search *search, bool of_all)
                                                   : placement_nodes_used(search->best);
 }
 
+/* Puts what is still in the pool on further nodes, and keeps the result if it is the best yet. */
+static bool pool_salvage(struct search *search)
+{
+    const struct problem *problem = search->problem;
+    struct placement trial;
+    placement_start(&trial, problem);
+    placement_assign(&trial, refill_state(search->refill));
+    greedy_place(&trial, STRATEGY_CONCENTRATE, false);
+    bool better =
+        !trial.unplaced_count && placement_nodes_used(&trial) < placement_nodes_used(search->best);
+    if (better)
+        placement_assign(search->best, trial.node_of);
+    placement_free(&trial);
+    search->budget->spent += 8 * problem->task_count + 8 * problem->node_count;
+    return better;
+}
+
 static void refill_take_turn(struct search *search, bool of_all)
 {
     for (size_t held = nodes_to_beat(search, of_all);
          held > search->bound && !budget_turn_is_over(search->budget);
          held = nodes_to_beat(search, of_all)) {
-        size_t stride = MIN((held - search->bound) / STRIDES_IN_GAP, search->stride_most);
-        stride = held > search->problem->node_count ? 1 : MAX(stride, 1);
-        if (search->aim != held - stride) {
-            search->aim = held - stride;
+        if (search->aim == 0 || search->aim >= held) {
+            size_t stride = MIN((held - search->bound) / STRIDES_IN_GAP, search->stride_most);
+            search->stride = held > search->problem->node_count ? 1 : MAX(stride, 1);
+            search->aim = held - search->stride;
+            search->stalls = 0;
             refill_aim(search->refill, search->best, search->aim, of_all, search->budget);
         }
-        const uint32_t *found = refill_search(
-            search->refill, stride > 1 ? PASSES_FOR_STRIDE : SIZE_MAX, search->budget);
-        if (found)
+        bool far = held - search->aim > 1;
+        const uint32_t *found =
+            refill_search(search->refill, far ? PASSES_FOR_STRIDE : SIZE_MAX, search->budget);
+        if (found) {
             placement_assign(search->best, found);
-        else if (!budget_turn_is_over(search->budget))
-            search->stride_most = stride / 2;
+        } else if (far && of_all && pool_salvage(search)) {
+            search->stalls = 0;
+        } else if (far && !budget_turn_is_over(search->budget) && ++search->stalls >= STALLS_MOST) {
+            search->stride_most = search->stride / 2;
+            search->aim = 0;
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 /*
- * The search for a placement on a given number of nodes. A pass empties a light node or two into
- * the pool, lets every other node trade with the pool, and fills the emptied ones last. A task's
- * price starts as its bulk and rises while it waits, until it displaces whatever is in its way.
+ * The search for a placement on a given number of nodes. A pass shuffles the nodes into small
+ * parts. In each it empties a light node or two into the pool, lets the others trade with the pool,
+ * and fills the emptied ones last. A task's price starts as its bulk and rises while it waits,
+ * until it displaces whatever is in its way.
  */
 #include "place/refill.h"
 
@@ -12,7 +13,7 @@
 #include "place/ranking.h"
 
 enum { OWN_MOST = 8, POOLED_MOST = 12 }; /* the tasks that take part in one trade */
-enum { EMPTIED_MOST = 2, LIGHTEST_OF = 4 };
+enum { PART_NODES = 32, EMPTIED_MOST = 2, LIGHTEST_OF = 4 };
 _Static_assert(OWN_MOST + POOLED_MOST <= KNAPSACK_ITEMS_MOST, "a trade is one knapsack");
 
 #define LEAST_PRICE 1e-6
@@ -279,13 +280,9 @@ static double slot_free_bulk(const struct refill *refill, const struct slot *slo
            bulk_of(refill->bulk, placement_used(&refill->placement, slot->node));
 }
 
-/* Shuffles the open slots and empties the last few, which are light. Returns how many others. */
-static size_t slots_stir(struct refill *refill)
+/* Empties the last few of these slots, after making them light ones. Returns how many others. */
+static size_t slots_lighten(struct refill *refill, struct slot *slots, size_t kept)
 {
-    struct slot *slots = refill->slots;
-    size_t kept = refill->open_count;
-    for (size_t i = 1; i < kept; i++)
-        slots_swap(&slots[i], &slots[random_index(refill, i + 1)]);
     for (size_t emptied = 1 + random_index(refill, EMPTIED_MOST); emptied && kept; emptied--) {
         struct slot *last = &slots[--kept];
         for (int rival = 1; rival < LIGHTEST_OF; rival++) {
@@ -296,6 +293,16 @@ static size_t slots_stir(struct refill *refill)
         slot_empty(refill, last);
     }
     return kept;
+}
+
+static void slots_pass(struct refill *refill, struct slot *slots, size_t count,
+                       struct budget *budget)
+{
+    size_t kept = slots_lighten(refill, slots, count);
+    for (size_t i = 0; i < kept && refill->pool.count && !budget_is_spent(budget); i++)
+        slot_trade(refill, &slots[i], budget);
+    for (size_t i = kept; i < count; i++)
+        slot_fill(refill, &slots[i], budget);
 }
 
 static void prices_adjust(struct refill *refill, struct budget *budget)
@@ -314,12 +321,20 @@ static void prices_adjust(struct refill *refill, struct budget *budget)
 const uint32_t *refill_search(struct refill *refill, size_t passes, struct budget *budget)
 {
     for (; passes > 0 && refill->pool.count && !budget_turn_is_over(budget); passes--) {
-        size_t kept = slots_stir(refill);
-        for (size_t i = 0; i < kept && refill->pool.count && !budget_is_spent(budget); i++)
-            slot_trade(refill, &refill->slots[i], budget);
-        for (size_t i = kept; i < refill->open_count; i++)
-            slot_fill(refill, &refill->slots[i], budget);
+        size_t count = refill->open_count, parts = 1 + count / PART_NODES;
+        for (size_t i = 1; i < count; i++)
+            slots_swap(&refill->slots[i], &refill->slots[random_index(refill, i + 1)]);
+        for (size_t part = 0; part < parts && refill->pool.count && !budget_is_spent(budget);
+             part++) {
+            size_t first = count * part / parts;
+            slots_pass(refill, refill->slots + first, count * (part + 1) / parts - first, budget);
+        }
         prices_adjust(refill, budget);
     }
     return refill->pool.count ? NULL : refill->placement.node_of;
+}
+
+const uint32_t *refill_state(const struct refill *refill)
+{
+    return refill->placement.node_of;
 }

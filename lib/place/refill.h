@@ -26,5 +26,7 @@ void refill_aim(struct refill *refill, const struct placement *start, size_t nod
  * each task once the pool is empty, and otherwise NULL.
  */
 const uint32_t *refill_search(struct refill *refill, size_t passes, struct budget *budget);
+/* The node of each task as things stand: NONE for those in the pool. */
+const uint32_t *refill_state(const struct refill *refill);
 
 #endif
