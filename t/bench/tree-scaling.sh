@@ -33,3 +33,16 @@ for method in summaries exact; do
     bench_value "$method, fan-out 4, psi at $many leaves" '' \
         "$(figure scalability $method 'fan-out 4' "$many" psi)"
 done
+
+# A level more costs a level's time, so growth like the depth's is the least that a tree can have.
+for method in summaries exact; do
+    for leaves in $few "$many"; do
+        for column in leaves depth path_cpu; do
+            figure runs $method 'fan-out 4' "$leaves" $column
+        done
+    done | xargs | awk -v method=$method '{
+        printf "does fan-out 4 keep the time constant? %s: %.3g times the leaves, %.3g times the " \
+            "depth, %.3g times the time: it %s\n", method, $4 / $1, $5 / $2, $6 / $3,
+            ($6 / $3 > $5 / $2 ? "grows faster than the depth" : "grows no faster than the depth")
+    }'
+done
