@@ -16,7 +16,7 @@ static const char help[] =
     "  --iterations N      stop after so many (default 300); 0 shows the start\n"
     COLUMNS_HELP WEIGHT_HELP INPUT_HELP OUTPUT_HELP
     "  -j N                threads\n\n"
-    "Without --clusters or --start it is the reducer of a tree, and as text shows just the\n"
+    "Without --clusters or --start it is the reducer of a tree, and with -o or --to gives just the\n"
     "final centroids.\n\n"
     "examples:\n"
     "  tbon-kmeans --clusters 16 points.csv\n"
@@ -148,17 +148,30 @@ static int round_rows(void *context, unsigned worker, const struct batch *batch,
     return kmeans_wave_rows(&((struct job *)context)->wave, batch, error);
 }
 
-/* Records get every round, for the nodes above and the leaves below; text gets the last. */
+/* In a tree, the nodes above and the leaves below need every round. Other readers want the last. */
+static bool rounds_are_passed(struct job *job)
+{
+    return !job->tables.output_path && !job->tables.format_name &&
+           writer_keeps_state(tables_writer(&job->tables));
+}
+
 static int round_pass(void *context, const struct wave_mark *mark, struct error *error)
 {
     struct job *job = context;
     struct writer *writer = tables_writer(&job->tables);
-    bool records = writer_keeps_state(writer), last = job->wave.report.stage == STAGE_LAST;
+    bool passed = rounds_are_passed(job), last = job->wave.report.stage == STAGE_LAST;
+    struct wave_mark only;
     job->finished = job->finished || last;
-    if (records)
+    if (passed) {
         writer_set_live(writer, !mark || mark->live);
-    bool failed = (records || last) &&
-                  (kmeans_wave_write(&job->wave, records, writer, error) < 0 ||
+    } else if (mark) {
+        only = *mark;
+        only.number = 0;
+        only.live = only.followed = false;
+        mark = &only;
+    }
+    bool failed = (passed || last) &&
+                  (kmeans_wave_write(&job->wave, passed, writer, error) < 0 ||
                    writer_wave(writer, mark, error) < 0 || writer_flush(writer, error) < 0);
     kmeans_report_free(&job->wave.report);
     return failed ? -1 : 0;
@@ -169,7 +182,7 @@ static void reducer_run(struct job *job, char *const *paths, size_t path_count)
     struct consumer consumer = {
         .context = job, .offer = round_offer, .rows = round_rows, .wave = round_pass};
     tables_read_aside(&job->tables, paths, path_count, &consumer);
-    if (!job->finished && !writer_keeps_state(tables_writer(&job->tables)))
+    if (!job->finished && !rounds_are_passed(job))
         cli_fail("the input ended before the centroids were final");
 }
 

@@ -136,6 +136,16 @@ deal() {
     equal "$(rounded < tree.csv)" "$(lloyd start.csv points.csv)"
 }
 
+@test "a tree's result as records is one wave, from which another run can start" {
+    overlapping 900
+    deal 3
+    # shellcheck disable=SC2016
+    tbon-spawn -n 3 --loop -r tbon-kmeans -- 'tbon-kmeans --clusters 4 shard.$TBON_RANK' |
+        tbon-kmeans -o tree.rec
+    equal "$(tbon-cat --coverage tree.rec)" wave,leaves,missing 0,3,
+    equal "$(tbon-kmeans --start tree.rec --to csv points.csv)" "$(tbon-cat tree.rec)"
+}
+
 @test "a leaf that fails is named, and the result is the others', with exit 3" {
     overlapping 900
     deal 3

@@ -123,6 +123,8 @@ tick() { query "string(//text[@text-anchor='middle'][.='$1']/@x)"; }
     shows 'Values left out, being missing or off the scale: 2.'
     printf '%s\n' x,y,z 1,1,1 2,oops,2 3,3,3 | plot
     shows "Column y is taken as text: 'oops' is not a number."
+    printf '%s\n' 'x;y' '1;1,000,000' '2;2,000,000' | plot
+    shows "Column y is taken as text: '1,000,000' is not a number."
     { echo name,count && seq 70 | sed 's/.*/n&,&/'; } | plot
     shows 'These are the 50 of 70 rows that have the largest count.' n70 n21
 }

@@ -7,11 +7,12 @@
 #include <string.h>
 
 #define INLINE static inline __attribute__((always_inline))
+#define PORTABLE
 #define UNROLLED _Pragma("GCC unroll 4")
 
 /* Defines a kernel in which the strip's code is compiled for each number of planes. */
-#define KERNEL(name, strip_sum, lanes)                                                             \
-    static void name(const struct window *window, struct window_sums *sums)                        \
+#define KERNEL(isa, name, strip_sum, lanes)                                                        \
+    isa static void name(const struct window *window, struct window_sums *sums)                    \
     {                                                                                              \
         for (unsigned left = 0; left < window->columns; left += (lanes)) {                         \
             if (window->planes->count == 3)                                                        \
@@ -37,9 +38,9 @@ INLINE void rows_add(const struct window *window, int64_t count, int64_t running
 }
 
 /* Any values and windows, in the compiler's own vectors. */
-#define WIDE_STRIP(name, lanes)                                                                    \
-    INLINE void name(const struct window *window, unsigned left, unsigned planes,                  \
-                     struct window_sums *sums)                                                     \
+#define WIDE_STRIP(isa, name, lanes)                                                               \
+    isa INLINE void name(const struct window *window, unsigned left, unsigned planes,              \
+                         struct window_sums *sums)                                                 \
     {                                                                                              \
         typedef uint16_t stored __attribute__((vector_size(2 * (lanes))));                         \
         typedef int32_t ints __attribute__((vector_size(4 * (lanes))));                            \
@@ -72,8 +73,8 @@ INLINE void rows_add(const struct window *window, int64_t count, int64_t running
         }                                                                                          \
     }
 
-WIDE_STRIP(strip_wide_portable, 4)
-KERNEL(sum_wide_portable, strip_wide_portable, 4)
+WIDE_STRIP(PORTABLE, strip_wide_portable, 4)
+KERNEL(PORTABLE, sum_wide_portable, strip_wide_portable, 4)
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -88,7 +89,8 @@ static const int16_t lane_numbers[WINDOW_LANES_MOST] = {0,  1,  2,  3,  4,  5,  
                                                         11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
                                                         22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 
-AVX2 WIDE_STRIP(strip_wide_avx2, 8) AVX2 KERNEL(sum_wide_avx2, strip_wide_avx2, 8)
+WIDE_STRIP(AVX2, strip_wide_avx2, 8)
+AVX2 KERNEL(sum_wide_avx2, strip_wide_avx2, 8)
 
     /* The sum of the products of the lanes. */
     AVX2 INLINE int dot_avx2(__m256i a, __m256i b)
@@ -132,9 +134,9 @@ AVX2 INLINE void strip_narrow_avx2(const struct window *window, unsigned left, u
         sums->colour[p] += dot_avx2(total[p], ones);
 }
 
-AVX2 KERNEL(sum_narrow_avx2, strip_narrow_avx2, 16)
+KERNEL(AVX2, sum_narrow_avx2, strip_narrow_avx2, 16)
 
-    AVX512 INLINE int dot_avx512(__m512i a, __m512i b)
+AVX512 INLINE int dot_avx512(__m512i a, __m512i b)
 {
     return _mm512_reduce_add_epi32(_mm512_madd_epi16(a, b));
 }
@@ -173,9 +175,9 @@ AVX512 INLINE void strip_narrow_avx512(const struct window *window, unsigned lef
         sums->colour[p] += dot_avx512(total[p], ones);
 }
 
-AVX512 KERNEL(sum_narrow_avx512, strip_narrow_avx512, 32)
+KERNEL(AVX512, sum_narrow_avx512, strip_narrow_avx512, 32)
 
-    enum segment_isa segment_best_isa(void)
+enum segment_isa segment_best_isa(void)
 {
     if (__builtin_cpu_supports("avx512bw"))
         return SEGMENT_AVX512;

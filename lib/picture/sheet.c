@@ -158,6 +158,15 @@ bool choice_has(const struct choice *choice, const struct sheet_column *column)
     return false;
 }
 
+/* As 1,234,567 or 1 234. */
+static bool text_has_thousands(const char *text)
+{
+    size_t first = strspn(text, "0123456789"), at = first;
+    while (text[at] && strchr(",. '", text[at]) && strspn(text + at + 1, "0123456789") == 3)
+        at += 4;
+    return first >= 1 && first <= 3 && at > first && !text[at];
+}
+
 const char *sheet_stray_text(const struct sheet *sheet, const struct sheet_column *column)
 {
     const char *stray = NULL;
@@ -167,8 +176,10 @@ const char *sheet_stray_text(const struct sheet *sheet, const struct sheet_colum
         struct number number;
         enum number_kind kind = number_parse(span_of(text), &number);
         numbers += kind >= NUMBER_INT || !isnan(column->numbers[row]);
-        if (kind == NUMBER_INVALID && strays++ == 0)
-            stray = text;
+        if (kind != NUMBER_INVALID)
+            continue;
+        ++*(text_has_thousands(text) ? &numbers : &strays);
+        stray = stray ? stray : text;
     }
     return strays < numbers ? stray : NULL;
 }
