@@ -90,10 +90,20 @@ static const int16_t lane_numbers[WINDOW_LANES_MOST] = {0,  1,  2,  3,  4,  5,  
                                                         22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 
 WIDE_STRIP(AVX2, strip_wide_avx2, 8)
-AVX2 KERNEL(sum_wide_avx2, strip_wide_avx2, 8)
+KERNEL(AVX2, sum_wide_avx2, strip_wide_avx2, 8)
 
-    /* The sum of the products of the lanes. */
-    AVX2 INLINE int dot_avx2(__m256i a, __m256i b)
+/* Ends a narrow strip. `ones` is 1 in the lanes inside the window, and `columns` their numbers. */
+#define LANES_ADD(dot, columns)                                                                    \
+    do {                                                                                           \
+        rows_add(window, dot(count, ones), dot(running, ones), sums);                              \
+        sums->column += dot(count, columns);                                                       \
+        UNROLLED                                                                                   \
+        for (unsigned p = 0; p < planes; p++)                                                      \
+            sums->colour[p] += dot(total[p], ones);                                                \
+    } while (0)
+
+/* The sum of the products of the lanes. */
+AVX2 INLINE int dot_avx2(__m256i a, __m256i b)
 {
     __m256i pairs = _mm256_madd_epi16(a, b);
     __m128i sum = _mm_add_epi32(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
@@ -127,11 +137,7 @@ AVX2 INLINE void strip_narrow_avx2(const struct window *window, unsigned left, u
                                       _mm256_set1_epi16((short)left));
     __m256i inside = _mm256_cmpgt_epi16(_mm256_set1_epi16((short)window->columns), column);
     __m256i ones = _mm256_abs_epi16(inside);
-    rows_add(window, dot_avx2(count, ones), dot_avx2(running, ones), sums);
-    sums->column += dot_avx2(count, _mm256_and_si256(column, inside));
-    UNROLLED
-    for (unsigned p = 0; p < planes; p++)
-        sums->colour[p] += dot_avx2(total[p], ones);
+    LANES_ADD(dot_avx2, _mm256_and_si256(column, inside));
 }
 
 KERNEL(AVX2, sum_narrow_avx2, strip_narrow_avx2, 16)
@@ -168,11 +174,7 @@ AVX512 INLINE void strip_narrow_avx512(const struct window *window, unsigned lef
         _mm512_add_epi16(_mm512_loadu_si512(lane_numbers), _mm512_set1_epi16((short)left));
     __mmask32 inside = _mm512_cmplt_epu16_mask(column, _mm512_set1_epi16((short)window->columns));
     __m512i ones = _mm512_maskz_mov_epi16(inside, one);
-    rows_add(window, dot_avx512(count, ones), dot_avx512(running, ones), sums);
-    sums->column += dot_avx512(count, _mm512_maskz_mov_epi16(inside, column));
-    UNROLLED
-    for (unsigned p = 0; p < planes; p++)
-        sums->colour[p] += dot_avx512(total[p], ones);
+    LANES_ADD(dot_avx512, _mm512_maskz_mov_epi16(inside, column));
 }
 
 KERNEL(AVX512, sum_narrow_avx512, strip_narrow_avx512, 32)
