@@ -51,7 +51,8 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--gc-sections
 SETUP = sh t/setup.sh build
 # For a make that follows the set-up, and so sees what it installed.
 AFRESH = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
-HARNESS = TBON_BUILD=$(abspath $(BUILD)) TBON_DATA=$(abspath $(DATA))
+HARNESS = TBON_BUILD="$(abspath $(BUILD))" TBON_DATA="$(abspath $(DATA))" \
+	PATH="$$PATH:$(CURDIR)/build/unpacked/usr/bin"
 BATS = env -u MAKEFLAGS -u MAKELEVEL $(HARNESS) bats --print-output-on-failure \
 	$(if $(filter 1,$(JOBS)),,--jobs $(JOBS) --no-parallelize-within-files)
 
@@ -133,7 +134,7 @@ TESTS = t
 test:
 	@$(SETUP) test $(NEEDS)
 	@$(MAKE) $(AFRESH) -s test-programs
-	$(WRAPPER) $(BATS) $(TESTS)
+	@$(WRAPPER) $(BATS) $(TESTS)
 
 sanitized = BUILD=$(BUILD)/$1 CFLAGS='-O1 -g $2' STATIC= STRIP=true TBON_SANITIZED=$1
 

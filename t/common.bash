@@ -3,7 +3,7 @@ bats_require_minimum_version 1.5.0
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 TBON_BUILD=${TBON_BUILD:-$ROOT/build}
-export PATH=$TBON_BUILD/bin:$TBON_BUILD/t/tools:$PATH LC_ALL=C
+export PATH=$TBON_BUILD/bin:$TBON_BUILD/t/tools:$PATH:$ROOT/build/unpacked/usr/bin LC_ALL=C
 # A sanitizer's report must not pass for one of our own exit statuses.
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 TSAN_OPTIONS=exitcode=99
 

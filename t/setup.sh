@@ -2,7 +2,8 @@
 # usage: sh t/setup.sh [GROUP|PACKAGE...]
 # Gets what the table below lists and this machine lacks; by default, what the build needs.
 # On Debian it installs packages, with sudo unless run by root; elsewhere it names them.
-# No service is started or enabled: a package that would do so is only unpacked, under build/.
+# No service is started or enabled: a package that would do so, or that depends on one that would
+# (parallel, on sysstat), is only unpacked, under build/.
 set -eu
 
 unpacked=$(cd "$(dirname "$0")/.." && pwd)/build/unpacked
@@ -19,7 +20,8 @@ build  zlib1g-dev      install has_header zlib.h
 build  libpng-dev      install has_header png.h
 build  libjpeg-dev     install has_header jpeglib.h
 test   bats            install has_program bats
-test   parallel        install has_program parallel
+test   perl            install perl -MFile::Glob -MIPC::Open3 -MPOSIX -MTime::HiRes -e 1
+test   parallel        unpack  has_program parallel
 test   procps          install has_program pgrep
 test   pkgconf         install has_program pkg-config
 test   tcsh            install has_program tcsh
