@@ -32,6 +32,13 @@ setup_file() {
     equal "$(tbon-cat --waves -c log_count all.rec)" wave,leaves,log_count 0,2,5
 }
 
+@test "the example reduces at every node of a tree" {
+    # shellcheck disable=SC2016
+    tbon-spawn -n 5 -k 2 -r 'geomean 1' --to rec -- 'echo $((1 << TBON_RANK))' > tree.rec
+    near "$(tbon-cat -c geomean tree.rec | tail -1)" 4 1e-12
+    equal "$(tbon-cat --coverage tree.rec)" wave,leaves,missing 0,5,
+}
+
 @test "a filter's own failure names the row, and leaves no whole stream" {
     printf 'x\n2\n-1\n' > bad.csv
     fails 1 'geomean: bad.csv:3: a positive number is needed' geomean x bad.csv

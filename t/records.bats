@@ -50,6 +50,16 @@ live_fifo() {
     equal "$output" wave,leaves,_host,_rank,load 0,2,n1,0,5 0,2,n2,1,7 1,1,n1,0,6
 }
 
+@test "stored state of version 1, made from rows.csv, merges with new state" {
+    printf 'k,x,y\na,3,2.5\nc,32,19\n' > new.csv
+    reduce() { tbon-reduce -g k count,min:x,sum:x,mean:y,sd:y,median:x,distinct:x "$@"; }
+    equal "$(reduce --to csv "$SAMPLES/v1-reduce.rec" <(reduce new.csv))" \
+        "$(reduce --to csv "$SAMPLES/rows.csv" new.csv)"
+    peaks-merge -o merged.csv "$SAMPLES/v1-peaks.rec" <(meanshift -b 3 -c x,y new.csv)
+    meanshift -b 3 -c x,y --to csv "$SAMPLES/rows.csv" new.csv | cmp - merged.csv
+    equal "$(cut -d, -f2 merged.csv)" size 4 3
+}
+
 @test "a stream that is cut at any byte, or has any bit flipped, fails" {
     for name in types live joined; do
         unit damage < "$SAMPLES/v1-$name.rec"
