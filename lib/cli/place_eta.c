@@ -32,12 +32,13 @@ static void columns_by_position(struct form *form, const struct table *table)
 
 void place_eta_load(struct place_job *job)
 {
-    struct form form = {.roles = {[ETA_TYPE] = {NULL, {"type"}, WANT_TEXT},
-                                  [ETA_STREAMS] = {NULL, {"streams"}, WANT_FLOAT, true},
-                                  [ETA_FACTOR] = {NULL, {"factor"}, WANT_SHARE, true},
-                                  [ETA_HOST] = {NULL, {"host", "_host"}, WANT_NOTHING}},
-                        .role_count = ETA_ROLES,
-                        .complete = columns_by_position};
+    struct form form = {
+        .roles = {[ETA_TYPE] = {NULL, {"type"}, .want = WANT_TEXT},
+                  [ETA_STREAMS] = {NULL, {"streams"}, .want = WANT_FLOAT, .required = true},
+                  [ETA_FACTOR] = {NULL, {"factor"}, .want = WANT_SHARE, .required = true},
+                  [ETA_HOST] = {NULL, {"host", "_host"}, .want = WANT_NOTHING}},
+        .role_count = ETA_ROLES,
+        .complete = columns_by_position};
     struct text_options for_tasks = job->tables.input.text;
     job->tables.input.text = (struct text_options){0};
     form_load(&form, &job->tables, &job->eta_path, 1);

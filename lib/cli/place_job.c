@@ -7,13 +7,13 @@
 enum { TASKS_MOST = 1 << 30, TASK_STREAMS_MOST = 1000000 };
 
 static const struct role task_roles[TASK_LIMITS] = {
-    [TASK_LOAD] = {"--load", {"load"}, WANT_SHARE, true},
-    [TASK_NAME] = {"--task", {"task", "name"}, WANT_TEXT},
-    [TASK_TYPE] = {"--type", {"type"}, WANT_TEXT},
-    [TASK_STREAMS] = {"--streams", {"streams"}, WANT_NUMBER},
-    [TASK_SERVICE] = {"--service", {"service"}, WANT_TEXT},
-    [TASK_NODE] = {"--node", {"node"}, WANT_TEXT},
-    [TASK_NODE_LOAD] = {NULL, {"node_load"}, WANT_NOTHING},
+    [TASK_LOAD] = {"--load", {"load"}, .want = WANT_SHARE, .required = true},
+    [TASK_NAME] = {"--task", {"task", "name"}, .want = WANT_TEXT},
+    [TASK_TYPE] = {"--type", {"type"}, .want = WANT_TEXT},
+    [TASK_STREAMS] = {"--streams", {"streams"}, .want = WANT_NUMBER},
+    [TASK_SERVICE] = {"--service", {"service"}, .want = WANT_TEXT},
+    [TASK_NODE] = {"--node", {"node"}, .want = WANT_TEXT},
+    [TASK_NODE_LOAD] = {NULL, {"node_load"}, .want = WANT_NOTHING},
 };
 
 /* Without a header, one column is the loads, and two are the tasks and their loads. */

@@ -92,14 +92,15 @@ static void rows_read(struct scale_job *job, const struct form *form)
 
 void scale_job_read(struct scale_job *job, char *const *paths, size_t path_count)
 {
-    struct form form = {.roles = {[ROLE_SCALE] = {"--scale", {"scale"}, WANT_FLOAT},
-                                  [ROLE_THROUGHPUT] = {"--throughput", {"throughput"}, WANT_FLOAT},
-                                  [ROLE_LOSS] = {"--loss", {"loss"}, WANT_SHARE},
-                                  [ROLE_COST] = {"--cost", {"cost"}, WANT_FLOAT},
-                                  [ROLE_TIME] = {"--time", {"time"}, WANT_FLOAT},
-                                  [ROLE_COMMAND] = {.want = WANT_TEXT}},
-                        .role_count = ROLE_GROUPS,
-                        .complete = columns_complete};
+    struct form form = {
+        .roles = {[ROLE_SCALE] = {"--scale", {"scale"}, .want = WANT_FLOAT},
+                  [ROLE_THROUGHPUT] = {"--throughput", {"throughput"}, .want = WANT_FLOAT},
+                  [ROLE_LOSS] = {"--loss", {"loss"}, .want = WANT_SHARE},
+                  [ROLE_COST] = {"--cost", {"cost"}, .want = WANT_FLOAT},
+                  [ROLE_TIME] = {"--time", {"time"}, .want = WANT_FLOAT},
+                  [ROLE_COMMAND] = {.want = WANT_TEXT}},
+        .role_count = ROLE_GROUPS,
+        .complete = columns_complete};
     for (size_t role = 0; role < ROLES_NAMED; role++)
         form.roles[role].given = job->columns[role];
     for (size_t role = ROLE_SEQ; role < ROLE_GROUPS; role++)

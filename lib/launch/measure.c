@@ -119,7 +119,7 @@ static double microseconds_whole(double seconds)
 
 int measure_run(const struct trial *trial, struct measurement *measurement, struct error *error)
 {
-    *measurement = (struct measurement){MEASURED_WHOLE};
+    *measurement = (struct measurement){.outcome = MEASURED_WHOLE};
     if (guard_start(error) < 0)
         return -1;
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)

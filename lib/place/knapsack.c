@@ -1,6 +1,8 @@
 /* The dearest set of tasks for one node, by branch and bound. */
 #include "place/knapsack.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 enum { TRIES_MOST = 500, STEPS_FOR_TRY = 2, STEPS_FOR_ITEM = 8 };
@@ -42,9 +44,10 @@ static bool branch_extend(const struct branching *branching, const struct branch
     const struct problem *problem = branching->problem;
     const struct knapsack_item *item = &branching->knapsack->items[at];
     const int64_t *demand = problem_demand(problem, item->task);
-    to->room[0] = from->room[0] - demand[0];
+    memcpy(to->room, from->room, sizeof to->room);
+    to->room[0] -= demand[0];
     for (size_t r = 1; r < problem->resource_count; r++) {
-        to->room[r] = from->room[r] - demand[r];
+        to->room[r] -= demand[r];
         if (to->room[r] < 0)
             return false;
     }
