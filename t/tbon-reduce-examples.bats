@@ -87,6 +87,13 @@ request() {
         tbon-reduce --to csv top:v:2)" _host,v localhost:2,22 localhost:1,21
 }
 
+@test "with --clocks, align puts the samples of hosts with skewed clocks in the same intervals" {
+    printf '#!/bin/sh\nexec %s "$1" "export TBON_CLOCK_SHIFT=${1#ahead}; $2"\n' "$RSH" > rsh
+    equal "$(tbon-spawn --rsh "sh $PWD/rsh" -w 'ahead[100,300,700]' -k 2 --clocks --to csv \
+        -r 'tbon-reduce align:t:100:0' -- 'echo t,v; echo $((1050 + ${TBON_HOST#ahead})),1')" \
+        t,sum_v 1000,3
+}
+
 @test "every shape of a real tree gives one process's bytes" {
     awk 'BEGIN { srand(1); for (i = 0; i < 6000; i++) print i % 7 "," rand() * 1e4 > i % 13 ".csv" }'
     for ops in count,sum:2,mean:2,sd:2,min:2,p90:2,distinct:2 hist:2:500 top:2:3 align:2:700,count; do
