@@ -79,7 +79,7 @@ setup_file() {
 @test "a leaf in a loop answers each wave that it reads" {
     mkfifo back
     # shellcheck disable=SC2094
-    timeout 60 array-leaf 3 2 loop < back | tbon-reduce sum:v | tee seen.rec > back
+    timeout 60 array-leaf 3 2 loop < back | tbon-reduce sum:v | tee -p seen.rec > back
     equal "$(tbon-cat seen.rec)" wave,leaves,sum_v '0,1,1 1' '1,1,1 1' '2,1,1 1'
 }
 

@@ -48,7 +48,7 @@ static bool character_steers(uint32_t code)
 /* The letter after a backslash that stands for a character, or 0. */
 static char short_escape(uint32_t code)
 {
-    return code == '\n' ? 'n' : code == '\t' ? 't' : code == '\r' ? 'r' : '\0';
+    return (char)(code == '\n' ? 'n' : code == '\t' ? 't' : code == '\r' ? 'r' : '\0');
 }
 
 static void backslashed_put(struct buffer *out, char letter)

@@ -60,7 +60,7 @@ static void columns_free(struct feed *feed)
 static int tables_take(struct feed *feed, const struct frame *frame, struct error *error)
 {
     bool same = feed->head.tables && span_equal(frame->payload, buffer_span(&feed->head.payload));
-    if (!same && feed->tables_due && offer_make(feed, error) < 0)
+    if (!same && feed->head.tables && feed->tables_due && offer_make(feed, error) < 0)
         return -1;
     feed->tables_due |= !same || !feed->has_tables;
     feed->has_tables = true;

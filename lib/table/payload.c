@@ -68,13 +68,16 @@ static int head_take(struct stored_head *stored, struct cursor *cursor, struct e
 
 int head_decode(struct stored_head *stored, struct span payload, struct error *error)
 {
+    struct stored_head fresh = {0};
+    buffer_put(&fresh.payload, payload.data, payload.length);
+    struct cursor cursor = cursor_of(buffer_span(&fresh.payload));
+    int status = head_take(&fresh, &cursor, error);
     stored_head_free(stored);
-    buffer_put(&stored->payload, payload.data, payload.length);
-    struct cursor cursor = cursor_of(buffer_span(&stored->payload));
-    if (head_take(stored, &cursor, error) == 0)
-        return 0;
-    stored_head_free(stored);
-    return -1;
+    if (status < 0)
+        stored_head_free(&fresh);
+    else
+        *stored = fresh;
+    return status;
 }
 
 void stored_head_free(struct stored_head *stored)

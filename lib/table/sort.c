@@ -51,17 +51,22 @@ static struct digest text_digest(struct span text)
     return (struct digest){bits, RANK_SEQUENCE};
 }
 
+static struct digest number_digest(const struct column *column, size_t row)
+{
+    if (column->type == COLUMN_INT)
+        return (struct digest){((const uint64_t *)column->values)[row] ^ SIGN_BIT, RANK_NUMBER};
+    return double_digest(column_double(column, row));
+}
+
 static struct digest value_digest(const struct column *column, size_t row)
 {
     if (column_is_missing(column, row))
         return (struct digest){0, RANK_MISSING};
-    if (column->type == COLUMN_INT)
-        return (struct digest){((const uint64_t *)column->values)[row] ^ SIGN_BIT, RANK_NUMBER};
     if (column->type == COLUMN_TEXT)
         return text_digest(column_text(column, row));
     if (column_type_is_array(column->type))
         return (struct digest){0, RANK_SEQUENCE};
-    return double_digest(column_double(column, row));
+    return number_digest(column, row);
 }
 
 static int digests_compare(struct digest a, struct digest b)
@@ -77,7 +82,7 @@ static int arrays_compare(const struct column *column, size_t a, size_t b)
     size_t i = column->offsets[a], j = column->offsets[b];
     size_t a_end = column->offsets[a + 1], b_end = column->offsets[b + 1];
     for (; i < a_end && j < b_end; i++, j++) {
-        int order = digests_compare(value_digest(&elements, i), value_digest(&elements, j));
+        int order = digests_compare(number_digest(&elements, i), number_digest(&elements, j));
         if (order)
             return order;
     }

@@ -162,7 +162,8 @@ static ssize_t form_find(struct source *source, int wait_ms, struct error *error
 {
     enum { FIRST_BLOCK = 4096 };
     struct buffer *held = &source->held;
-    while (held->length < sizeof gzip_magic && (!held->length || *held->data == gzip_magic[0])) {
+    while (held->length < sizeof gzip_magic &&
+           (!held->length || (unsigned char)*held->data == gzip_magic[0])) {
         ssize_t got =
             descriptor_read(source, buffer_reserve(held, FIRST_BLOCK), FIRST_BLOCK, wait_ms, error);
         if (got < 0)

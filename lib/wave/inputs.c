@@ -52,7 +52,7 @@ int inputs_start(struct inputs *inputs, char *const *paths, size_t count,
                               .budget = BUDGET_FIRST,
                               .started = timed ? io_now() : 0,
                               .polls = memory_new(total, sizeof *inputs->polls),
-                              .polled = (struct input **)memory_new(total, sizeof *inputs->polled)};
+                              .polled = (struct input **)memory_new(total, sizeof(struct input *))};
     for (size_t i = 0; i < total; i++) {
         struct input *input = &inputs->each[i];
         *input = (struct input){
