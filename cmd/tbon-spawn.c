@@ -53,12 +53,15 @@ enum {
     OPTION_CLOSE,
 };
 
+enum { IDLE_SECONDS = 3600 };
+
 struct request {
     struct where where;
     struct errand errand;
     const char *reducer, *down_filter, *hold, *via;
     struct hostlist *added, *dropped;
-    double idle;
+    const char *run_option; /* one that was given and that only a run can obey, or NULL */
+    double idle;            /* below 0 if not given */
     bool keeps_words, lists, closes, runs;
 };
 
@@ -120,6 +123,7 @@ static void request_option(struct request *request, int option)
 
 static void options_read(struct request *request, int argc, char **argv)
 {
+    /* Those before --hold are a run's. */
     static const struct option options[] = {{"reducer", required_argument, NULL, 'r'},
                                             {"quote", no_argument, NULL, 'q'},
                                             {"no-label", no_argument, NULL, 'N'},
@@ -147,9 +151,13 @@ static void options_read(struct request *request, int argc, char **argv)
                                             {0}};
     request->errand.files = memory_new((size_t)argc, sizeof(char *));
     static const char letters[] = "+r:qN" WHERE_LETTERS INPUT_LETTERS OUTPUT_LETTERS;
-    for (int option; (option = cli_option(argc, argv, letters, options)) != -1;)
+    for (int option; (option = cli_option(argc, argv, letters, options)) != -1;) {
         if (!where_option(&request->where, option) && !errand_option(&request->errand, option))
             request_option(request, option);
+        for (const struct option *known = options; known->val != OPTION_HOLD; known++)
+            if (known->val == option)
+                request->run_option = known->name;
+    }
 }
 
 static void request_check(struct request *request, bool has_command)
@@ -166,8 +174,18 @@ static void request_check(struct request *request, bool has_command)
     if (request->via && request->where.shapes_tree)
         cli_usage("%s goes with --hold: a held tree keeps its shape and settings",
                   request->where.shapes_tree);
+    if (request->via && request->where.has_hosts && !hostlist_count(request->where.hosts))
+        cli_usage("the list of hosts is empty");
     if (!has_command && (request->reducer || (!request->runs && !manages && !request->hold)))
         cli_usage("give a COMMAND");
+    if (!request->runs && request->run_option)
+        cli_usage("--%s goes with a COMMAND: each run on a held tree has its own",
+                  request->run_option);
+    if (!request->runs && request->via &&
+        (request->where.has_hosts || hostlist_count(request->where.excluded)))
+        cli_usage("with --via, -w and -x choose the hosts of a COMMAND");
+    if (request->idle >= 0 && !request->hold)
+        cli_usage("--idle goes with --hold");
     const char *format = request->reducer ? strstr(request->reducer, " --to") : NULL;
     if (format && strstr(request->reducer, "tbon-reduce ") && !strstr(format, "rec"))
         cli_warn(
@@ -231,8 +249,8 @@ static int tree_open(struct front *front, struct request *request)
         front_start(front, &where->settings, plan);
         return STATUS_COMPLETE;
     }
-    front_hold(front, &where->settings, plan, request->hold,
-               request->idle > 0 ? request->idle : INFINITY);
+    double idle = request->idle < 0 ? IDLE_SECONDS : request->idle;
+    front_hold(front, &where->settings, plan, request->hold, idle > 0 ? idle : INFINITY);
     enum status status = front_settle(front, 0);
     request->closes = status == STATUS_FAILED;
     return (int)status;
@@ -257,11 +275,12 @@ int main(int argc, char **argv)
         return node_run(argv[1] + strlen("--node="));
     static struct request request;
     request = (struct request){
-        .where = where_new(), .added = hostlist_new(), .dropped = hostlist_new(), .idle = 3600};
+        .where = where_new(), .added = hostlist_new(), .dropped = hostlist_new(), .idle = -1};
     options_read(&request, argc, argv);
     request.errand.job.sync = request.errand.tables.input.sync;
     request_check(&request, optind < argc);
     job_complete(&request, argv + optind);
+    front_check_files(&request.errand);
 
     static struct front front;
     int status = tree_open(&front, &request);

@@ -99,6 +99,19 @@ logins() {
     eventually test ! -e tree
 }
 
+@test "an empty file of hosts to try again does not mean all of them" {
+    tbon-spawn --hold tree -n 2
+    via --failed again true
+    fails 2 'list of hosts is empty' via --hostfile again touch ran
+    [ ! -e ran ]
+}
+
+@test "a run that overfills the root's spool does not end the tree" {
+    TBON_SPOOL_LIMIT=4M tbon-spawn --hold tree -n 2
+    fails 1 'root: more than 4194304 bytes' via -r cat seq 1000000
+    equal "$(via -r cat seq 200000 | cksum)" "$({ seq 200000 && seq 200000; } | cksum)"
+}
+
 @test "a tree with no host up is not held, and a dead root's socket is taken over" {
     fails 1 'not up: down[1-2]' hold -w 'down[1-2]'
     [ ! -e tree ]

@@ -157,6 +157,19 @@ END
     eventually all_gone pids
 }
 
+@test "on a host that cannot run the programs, a command is watched as on any other" {
+    sshd_hosts odd3
+    odd_rsh
+    run -1 tbon-spawn --rsh "$PWD/rsh" -w odd3 --stdin all --timeout 3 \
+        "echo \$\$ > $PWD/pids; exec sleep 600" < /dev/null
+    eventually all_gone pids
+    run -1 --separate-stderr tbon-spawn --rsh "$PWD/rsh" -w odd3 -r cat 'echo half; kill -9 $$'
+    contains "$stderr" 'failed (exit 137): odd3'
+    run -1 tbon-spawn --rsh "$PWD/rsh" -w odd3 --heartbeat 1 "echo \$PPID > $PWD/pids; kill -STOP 0"
+    kill -KILL -- "-$(cat pids)" || true
+    contains "$output" 'lost: odd3'
+}
+
 @test "no command is left after an interrupt, or after the front or the root is killed" {
     for victim in INT:front KILL:front KILL:root; do
         rm -f pids

@@ -58,6 +58,25 @@ load spawn
     equal "$(tbon-spawn -n 3 -k 2 -r cat seq 1000000 | cksum)" \
         "$(for _ in 1 2 3; do seq 1000000; done | cksum)"
     fails 1 TBON_SPOOL_LIMIT env TBON_SPOOL_LIMIT=100000 tbon-spawn -n 2 -r cat seq 1000000
+    TBON_SPOOL_LIMIT=1G tbon-spawn -n 2 -r cat seq 1000000 > /dev/null
+    fails 1 "not 'lots'" env TBON_SPOOL_LIMIT=lots tbon-spawn -n 2 -r cat seq 1000000
+}
+
+@test "a leaf that is waves ahead does not keep input from the leaf that it waits for" {
+    local count='tbon-reduce --no-header --every 100 count'
+    yes 0,12345678 | head -200000 > rows
+    timeout 60 tbon-spawn -n 4 -k 2 --no-header --stdin by:1 -r "$count" --to csv cat < rows > out
+    equal "$(awk -F, 'NR > 1 { s += $3 } END { print s }' out)" 200000
+    timeout 60 tbon-spawn -n 4 -k 2 --down cat -r "$count" --to csv \
+        'if [ $TBON_RANK = 0 ]; then cat; else tail -1; fi' < rows > out
+    equal "$(awk -F, 'NR > 1 { s += $3 } END { print s }' out)" 200003
+}
+
+@test "--loop goes round under --outdir too" {
+    timeout 60 tbon-spawn -n 2 --loop --outdir kept \
+        'echo 7 | tbon-reduce --no-header --every 1 concat; head -c 1 > /dev/null' > out
+    equal "$(columns out c1)" 0,2,7 0,2,7
+    equal "$(columns kept/localhost:1 c1)" 0,1,7
 }
 
 @test "--stdin all gives every leaf every byte, though some read none" {

@@ -196,6 +196,11 @@ load spawn
     fails 2 'at most 64 deep' tbon-spawn --rsh false -w 'n[1-99]' -k 1 true
     fails 2 'at most 16777216 leaves' tbon-spawn --rsh false -w 'n[1-9999]' -n 9999 true
     fails 2 '--loop needs' tbon-spawn -n 2 --loop --sync none true
+    fails 2 '--timeout goes with a COMMAND' tbon-spawn -n 2 --hold tree --timeout 5
+    fails 2 '--idle goes with --hold' tbon-spawn -n 2 --idle 5 true
+    fails 2 'choose the hosts of a COMMAND' tbon-spawn --via tree -w a --close
+    fails 1 'absent: No such file' tbon-spawn -n 2 --hold tree --file absent
+    [ ! -e tree ]
     fails 2 'go with --via' tbon-spawn -n 2 --list
     fails 2 'inside salloc' env -u SLURM_JOB_NODELIST tbon-spawn --launcher slurm true
 }

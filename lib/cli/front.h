@@ -68,6 +68,9 @@ enum status front_add(struct front *front, struct hostlist *hosts);
 void front_drop(struct front *front, const struct hostlist *hosts);
 int front_list(const struct front *front, struct tables *tables);
 
+/* front_down.c: exits unless the errand's files can be sent. */
+void front_check_files(const struct errand *errand);
+
 /* front_run.c: runs the errand on job.selected, and returns main's status. */
 int front_run(struct front *front, struct errand *errand);
 

@@ -19,7 +19,7 @@ static const char *file_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static void files_check(const struct errand *errand)
+void front_check_files(const struct errand *errand)
 {
     for (size_t i = 0; i < errand->file_count; i++) {
         const char *path = errand->files[i];
@@ -66,7 +66,6 @@ void downward_start(struct downward *down, struct front *front, const struct err
                               .files_sent = errand->file_count == 0,
                               .input = -1,
                               .dealer_input = -1};
-    files_check(errand);
     if (errand->dealing > DEAL_ALL)
         dealer_start(down);
     else if (errand->dealing == DEAL_ALL && !(errand->job.flags & JOB_LOOP))

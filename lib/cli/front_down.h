@@ -25,7 +25,7 @@ struct downward {
     struct buffer bytes;
 };
 
-/* Checks that the files can be read, and starts the dealer if rows are to be dealt. */
+/* Starts the dealer if rows are to be dealt. */
 void downward_start(struct downward *down, struct front *front, const struct errand *errand);
 /* Puts what may go now in the front's `out`, and says what to wait for. */
 void downward_step(struct downward *down, struct pollfd polls[DOWN_POLLS]);

@@ -168,7 +168,7 @@ void front_receive(struct front *front)
     front->taken = 0;
     ssize_t got = io_read(front->fd, buffer_reserve(&front->in, READ_BYTES), READ_BYTES);
     if (got <= 0)
-        cli_fail("the root of the tree has ended");
+        cli_fail("the connection to the root of the tree has ended");
     front->in.length += (size_t)got;
 }
 

@@ -82,7 +82,7 @@ static void command_output(void *owner, struct span bytes)
     if (leaf->reducer.process) {
         size_t put = watch_write(&leaf->reducer.in, bytes);
         spool_put(&leaf->feed.bytes, bytes.data + put, bytes.length - put);
-    } else if (!(stream->job.flags & JOB_RAW)) {
+    } else if (!(stream->job.flags & JOB_RAW) || (stream->job.flags & JOB_LOOP)) {
         result_take(leaf, bytes);
     }
 }
@@ -99,8 +99,9 @@ static bool command_is_wanted(void *owner)
 }
 
 /*
- * The command as run over the plain remote shell. Unless stdin has data to carry, it is kept open,
- * and its end tells the far side to kill the command.
+ * The command as run over the plain remote shell. The far side writes a NUL on stderr every second
+ * as its heartbeat, and kills the command when it cannot. Unless stdin has data to carry, it is
+ * kept open, and its end says the same sooner.
  */
 static void plain_command_put(const struct leaf *leaf, struct buffer *out)
 {
@@ -116,8 +117,12 @@ static void plain_command_put(const struct leaf *leaf, struct buffer *out)
     if (!(stream->job.flags & JOB_STDIN))
         buffer_put_text(&script, "exec 3<&0 < /dev/null; "
                                  "(read -r _ <&3; kill -9 0) > /dev/null 2>&1 & exec 3<&-; ");
-    buffer_put_text(&script, "exec /bin/sh -c ");
+    buffer_put_text(&script,
+                    "(trap '' PIPE; while sleep 1; kill -0 $$ && printf '\\000' >&3; do :; "
+                    "done; kill -9 0) 3>&2 > /dev/null 2>&1 & /bin/sh -c ");
     shell_quote(&script, stream->job.command);
+    /* ssh would give the status of a killed command as its own 255. */
+    buffer_put_text(&script, "; exit $?");
     shell_for_login(&remote, buffer_string(&script));
     reach_command(&stream->node->settings, stream->node->plan, buffer_string(&remote), out);
     buffer_free(&variables);
@@ -241,6 +246,28 @@ static void timeout_step(struct leaf *leaf)
     }
 }
 
+static bool marker_is_awaited(const struct tap *tap)
+{
+    return tap->awaited && *tap->awaited;
+}
+
+/* Gives up on a plain remote shell that does not answer, or no longer does. */
+static void silence_step(struct leaf *leaf)
+{
+    const struct task *command = &leaf->command;
+    const struct settings *settings = &leaf->run->stream->node->settings;
+    bool begun = !marker_is_awaited(&command->out);
+    if (!command->marked || !command->process->running || leaf->cut_off_at > 0 ||
+        (begun && marker_is_awaited(&command->err)))
+        return;
+    double deadline = command->heard_at + (begun ? BEATS_MISSED_MOST * MAX(settings->heartbeat, 1)
+                                                 : settings->connect_timeout);
+    leaf->silent = loop_now() >= deadline;
+    if (leaf->silent)
+        leaf_spoil(leaf, begun ? "stopped answering" : "no answer within the connect timeout");
+    loop_wake(deadline);
+}
+
 /* A reducer such as head stops reading, and the command that it cuts short has not failed. */
 static bool command_was_cut_short(const struct leaf *leaf)
 {
@@ -279,6 +306,9 @@ static void leaf_judge(struct leaf *leaf)
     const struct process *command = leaf->command.process, *reducer = leaf->reducer.process;
     leaf->usage.cpu = command->cpu + (reducer ? reducer->cpu : 0);
     int exit = command_was_cut_short(leaf) ? 0 : command->exit;
+    bool refused = marker_is_awaited(&leaf->command.out) && !leaf->timed_out && !leaf->feed.ended;
+    if (refused)
+        leaf_spoil(leaf, "the remote shell ended before the command began");
     bool counts = !command_is_void(leaf);
     if (counts && reducer && reducer->exit != 0) {
         stream_warn(leaf->run->stream, leaf->name, "the reducer failed (exit %d)", reducer->exit);
@@ -288,7 +318,9 @@ static void leaf_judge(struct leaf *leaf)
     struct error error;
     if (counts && cutter_finish(&leaf->cutter, &error) < 0)
         leaf_spoil(leaf, error.text);
-    if (leaf->timed_out || leaf->spoiled)
+    if (leaf->silent || refused)
+        leaf_end(leaf, leaf->silent ? STATE_LOST : STATE_UNREACHABLE, EXIT_NONE);
+    else if (leaf->timed_out || leaf->spoiled)
         leaf_end(leaf, leaf->timed_out ? STATE_TIMEOUT : STATE_FAILED, EXIT_NONE);
     else
         leaf_end(leaf, exit ? STATE_FAILED : STATE_OK, exit);
@@ -301,6 +333,7 @@ bool leaf_step(struct leaf *leaf)
     bool moved = (leaf->run->stream->job.flags & JOB_STDIN) && input_step(leaf);
     timeout_step(leaf);
     bool over = task_step(&leaf->command);
+    silence_step(leaf);
     if (leaf->reducer.process) {
         over &= reducer_step(leaf, over);
         /* The reducer may just have made room, or have gone. */

@@ -17,7 +17,7 @@ struct leaf {
     struct usage usage;
     double started_at;
     double cut_off_at; /* when the tasks are killed, once that is decided; otherwise 0 */
-    bool timed_out, spoiled;
+    bool timed_out, spoiled, silent;
 };
 
 void leaf_start(struct leaf *leaf);

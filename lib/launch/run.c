@@ -35,7 +35,7 @@ static void filter_output(void *stream, struct span bytes)
 static bool filter_is_wanted(void *owner)
 {
     const struct stream *stream = owner;
-    return stream->job.at_once || spool_size(&stream->down_log) < DOWN_WINDOW;
+    return stream->job.at_once || stream->down_log.end - stream->down_passed < DOWN_WINDOW;
 }
 
 void run_begin(void *site, struct stream *stream)

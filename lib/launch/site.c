@@ -64,6 +64,22 @@ static int site_step(struct site *site, struct error *error)
     return 0;
 }
 
+/* The root loses only its runs, so that a held tree lives on. Returns -1 if the node must end. */
+static int spool_failure_take(struct node *node, const struct error *error)
+{
+    struct buffer line = {0};
+    buffer_printf(&line, "%s: %s", node->name, error->text);
+    node_say(node, buffer_string(&line));
+    buffer_free(&line);
+    if (node->plan->depth > 0)
+        return -1;
+    while (node->streams)
+        node_link_lost(node, node->streams->uplink);
+    spool_restart();
+    loop_wake(loop_now());
+    return 0;
+}
+
 /* Unlinks `socket_path`, if any, unless a parent may yet come looking for this node. */
 static int site_run(struct site *site, const char *socket_path, struct error *error)
 {
@@ -71,11 +87,10 @@ static int site_run(struct site *site, const char *socket_path, struct error *er
     int status = 0;
     while (node->fate == FATE_RUNNING) {
         status = site_step(site, error);
-        if (status < 0 || loop_is_told_to_stop()) {
-            if (status < 0)
-                node_say(node, error->text);
+        if (status < 0)
+            status = spool_failure_take(node, error);
+        if (status < 0 || loop_is_told_to_stop())
             node_quit(node, node->plan->depth == 0 ? FATE_CLOSED : FATE_FENCED);
-        }
         channels_step(site);
         processes_step();
         if (node->fate == FATE_RUNNING)

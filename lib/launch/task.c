@@ -52,6 +52,8 @@ static struct span tap_read(struct task *task, struct tap *tap, bool wanted)
         watch_read(&tap->watch, task->bite ? MIN(tap->left, task->bite) : tap->left);
     if (task->winding_down && (tap->left -= bytes.length) == 0)
         watch_close(&tap->watch);
+    if (bytes.length)
+        task->heard_at = loop_now();
     if (!task->process->running)
         task->lingered += bytes.length;
     for (; tap->awaited && *tap->awaited && bytes.length; bytes.data++, bytes.length--) {
@@ -83,8 +85,14 @@ static void out_ready(void *owner)
 static void err_ready(void *owner)
 {
     struct task *task = owner;
-    lines_put(&task->errors,
-              tap_read(task, &task->err, !stream_notes_are_full(task->errors.stream)));
+    struct span bytes = tap_read(task, &task->err, !stream_notes_are_full(task->errors.stream));
+    for (const char *beat;
+         task->marked && bytes.length && (beat = memchr(bytes.data, 0, bytes.length));) {
+        size_t before = (size_t)(beat - bytes.data);
+        lines_put(&task->errors, (struct span){bytes.data, before});
+        bytes = (struct span){beat + 1, bytes.length - before - 1};
+    }
+    lines_put(&task->errors, bytes);
 }
 
 static void tap_open(struct task *task, struct tap *tap, int fd, void (*ready)(void *owner))
@@ -103,6 +111,7 @@ int task_start(struct task *task, const struct process_setup *setup, struct erro
         return -1;
     if (setup->with_stdin)
         watch_open(&task->in, pipes[0], NULL, NULL);
+    task->heard_at = loop_now();
     tap_open(task, &task->out, pipes[1], out_ready);
     tap_open(task, &task->err, pipes[2], err_ready);
     return 0;
@@ -137,6 +146,8 @@ bool task_step(struct task *task)
 {
     struct watch *out = &task->out.watch, *err = &task->err.watch;
     bool paused = (out->open && !out->interest) || (err->open && !err->interest);
+    if (paused)
+        task->heard_at = loop_now();
     if (paused && output_is_wanted(task))
         watch_set(out, INTEREST_READ);
     if (paused && !stream_notes_are_full(task->errors.stream))

@@ -38,7 +38,7 @@ struct task {
     bool (*wants)(void *owner); /* whether its output can be taken now; NULL if always */
     void (*output)(void *owner, struct span bytes);
     struct lines errors;
-    bool marked; /* its output begins after TASK_MARKER */
+    bool marked; /* its output begins after TASK_MARKER, and a NUL on its stderr is a heartbeat */
 
     size_t bite; /* the most to read at a time, or 0 */
     /* If set, output goes straight there while nothing else need see it; `passed` counts it. */
@@ -48,6 +48,7 @@ struct task {
     struct process *process;
     struct watch in;
     struct tap out, err;
+    double heard_at; /* or when it was last kept from speaking */
     double linger_until;
     size_t lingered;
     bool winding_down;

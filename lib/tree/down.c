@@ -4,6 +4,8 @@
  */
 #include "tree/internal.h"
 
+enum { SLACK_STEP = 4 << 20 };
+
 /* Followed by its bytes. */
 struct entry {
     uint64_t number;
@@ -128,24 +130,48 @@ void down_send(struct stream *stream, struct branch *branch)
                    entry.length);
         branch->down_at += entry.length;
         out->length += entry.length;
-        message_end(out, start);
+        message_end_spooled(out, start);
     }
 }
 
-static bool entry_is_needed(struct stream *stream, const struct entry *entry)
+static bool entry_is_needed(struct stream *stream, uint64_t at, const struct entry *entry,
+                            bool counts_held)
 {
     for (size_t i = 0; i < stream->branch_count; i++) {
         struct branch *branch = stream->branches[i];
-        if (branch->closed || !entry_is_for(entry, branch))
+        if (branch->closed || !entry_is_for(entry, branch) ||
+            (branch->local && !counts_held && stream_leaf_is_ahead(branch)))
             continue;
         struct entry next;
         if (branch->local)
             entry_next(stream, branch, &next);
-        if (branch->local ? branch->down_at <= stream->down_log.start
-                          : branch->down_acked <= entry->number)
+        if (branch->local ? branch->down_at <= at : branch->down_acked <= entry->number)
             return true;
     }
     return false;
+}
+
+/*
+ * A leaf that is held back for being waves ahead reads no input, while the leaf that it waits for
+ * may need more before it can speak. So when waves stand still, more input is let wait here.
+ */
+static bool slack_is_left(struct stream *stream)
+{
+    static const double stall_seconds = 0.25;
+    if (stream->down_passed - stream->down_log.start < stream->down_slack)
+        return true;
+    struct node *node = stream->node;
+    if (stream->stalled_wave != stream->next_wave + 1) {
+        stream->stalled_wave = stream->next_wave + 1;
+        stream->stalled_at = node->now;
+    }
+    if (node->now < stream->stalled_at + stall_seconds) {
+        node_wake(node, stream->stalled_at + stall_seconds);
+        return false;
+    }
+    stream->stalled_wave = 0;
+    stream->down_slack += SLACK_STEP;
+    return true;
 }
 
 uint64_t down_trim(struct stream *stream)
@@ -154,13 +180,21 @@ uint64_t down_trim(struct stream *stream)
     struct entry entry = {0};
     while (spool_size(log) > 0) {
         spool_read(log, log->start, &entry, sizeof entry);
-        if (entry_is_needed(stream, &entry))
+        if (entry_is_needed(stream, log->start, &entry, true))
             break;
         spool_drop(log, log->start + sizeof entry + entry.length);
     }
+    uint64_t *passed = &stream->down_passed;
+    for (*passed = MAX(*passed, log->start); *passed < log->end;
+         *passed += sizeof entry + entry.length) {
+        spool_read(log, *passed, &entry, sizeof entry);
+        if (stream->job.sync.kind != SYNC_ALL || entry_is_needed(stream, *passed, &entry, false) ||
+            !slack_is_left(stream))
+            break;
+    }
     if (!*stream->job.down_filter)
-        return spool_size(log) > 0 ? entry.number : stream->down_next;
-    bool full = spool_size(&stream->down_filter.bytes) + spool_size(log) >= DOWN_WINDOW;
+        return *passed < log->end ? entry.number : stream->down_next;
+    bool full = spool_size(&stream->down_filter.bytes) + log->end - *passed >= DOWN_WINDOW;
     /* A child that has yet to answer may be handed up, and will then need the parent's log. */
     for (size_t i = 0; i < stream->branch_count; i++)
         full |= stream->branches[i]->link && !stream->branches[i]->opened;

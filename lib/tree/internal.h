@@ -27,6 +27,16 @@ static inline bool link_has_room(struct node *node, const struct link *link)
     return link->out.length < CHUNK_BYTES;
 }
 
+/* Ends a message that was read from a spool; or takes it back, if spools have lost bytes. */
+static inline void message_end_spooled(struct buffer *out, size_t start)
+{
+    struct error ignored;
+    if (spool_check(&ignored) < 0)
+        out->length = start;
+    else
+        message_end(out, start);
+}
+
 /* node.c */
 struct link *link_new(struct node *node);
 struct stream *stream_find(const struct node *node, uint32_t id);
@@ -78,7 +88,7 @@ void notes_put_wave(struct stream *stream, const struct branch *leaf);
 /* down.c */
 void down_receive(struct stream *stream, struct cursor *payload);
 void down_send(struct stream *stream, struct branch *branch);
-/* Drops what everyone has had. Returns the number below which all that came is used. */
+/* Drops what everyone has had. Returns the number below which no input holds up more. */
 uint64_t down_trim(struct stream *stream);
 
 #endif

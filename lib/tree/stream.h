@@ -125,6 +125,10 @@ struct stream {
 
     struct spool down_log;
     uint64_t down_next, down_logged, down_ack_sent;
+    uint64_t down_passed; /* the log before this position holds up no more input */
+    uint64_t down_slack;  /* how far that may be from its start */
+    uint64_t stalled_wave;
+    double stalled_at;
     bool files_ready;
     struct supply down_filter;
 

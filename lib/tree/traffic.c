@@ -113,7 +113,7 @@ static bool lane_send(struct stream *stream, enum lane_name name)
             message_begin(out, name == LANE_WAVES ? MESSAGE_WAVES : MESSAGE_NOTES, stream->id);
         spool_read(&lane->kept, lane->sent, buffer_reserve(out, length), length);
         out->length += length;
-        message_end(out, start);
+        message_end_spooled(out, start);
         lane->sent += length;
     }
     stream->node->backlog |= lane->sent < lane->kept.end;

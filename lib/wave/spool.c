@@ -1,6 +1,7 @@
 /* Queues of bytes as lists of pages. A page that fills when memory is short moves to the file. */
 #include "wave/spool.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -45,12 +46,29 @@ static void store_open(void)
     buffer_free(&path);
 }
 
+static unsigned long long store_limit(void)
+{
+    static const char units[] = "KMGT";
+    const char *setting = getenv("TBON_SPOOL_LIMIT");
+    if (!setting || !*setting)
+        return SPOOL_LIMIT;
+    char *end = NULL;
+    unsigned long long limit = strtoull(setting, &end, 10);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (!store.failed && (!isdigit((unsigned char)*setting) || end[unit != NULL])) {
+        error_describe(&store.failure, false,
+                       "TBON_SPOOL_LIMIT is bytes, or ends in K, M, G or T, not '%s'", setting);
+        store.failed = true;
+    }
+    int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+    return MIN(limit, UINT64_MAX >> shift) << shift;
+}
+
 static uint32_t store_take_slot(void)
 {
     if (store.free_count)
         return store.free_slots[--store.free_count];
-    const char *setting = getenv("TBON_SPOOL_LIMIT");
-    unsigned long long limit = setting ? strtoull(setting, NULL, 10) : SPOOL_LIMIT;
+    unsigned long long limit = store_limit();
     if (!store.failed && store.slot_count >= MIN(limit / PAGE_BYTES, UINT32_MAX)) {
         error_describe(&store.failure, false,
                        "more than %llu bytes are waiting, the limit of the spool "
@@ -229,6 +247,15 @@ void spool_free(struct spool *spool)
 void spool_allow(int64_t bytes)
 {
     store.allowed += (size_t)bytes;
+}
+
+void spool_restart(void)
+{
+    if (store.fd >= 0)
+        close(store.fd);
+    store.fd = -1;
+    store.free_count = store.slot_count = 0;
+    store.failed = false;
 }
 
 int spool_check(struct error *error)

@@ -11,7 +11,7 @@
 
 #include "base/buffer.h"
 
-/* The default size of the file; TBON_SPOOL_LIMIT, in bytes, overrides it. */
+/* The default size of the file; TBON_SPOOL_LIMIT overrides it. */
 #define SPOOL_LIMIT ((uint64_t)16 << 30)
 
 struct spool {
@@ -40,6 +40,8 @@ void spool_allow(int64_t bytes);
 
 /* Returns -1 if any spool has lost bytes: the file could not be written, or passed its limit. */
 int spool_check(struct error *error);
+/* Forgets a failure, and gives back the file. Every spool must have been freed. */
+void spool_restart(void);
 
 static inline uint64_t spool_size(const struct spool *spool)
 {
