@@ -112,6 +112,14 @@ logins() {
     equal "$(via -r cat seq 200000 | cksum)" "$({ seq 200000 && seq 200000; } | cksum)"
 }
 
+@test "a tree that ends leaves alone the socket of one that has taken its name" {
+    tbon-spawn --hold tree -n 1
+    mv tree old
+    tbon-spawn --hold tree -n 2
+    tbon-spawn --via old --close
+    equal "$(via -N echo up)" up up
+}
+
 @test "a tree with no host up is not held, and a dead root's socket is taken over" {
     fails 1 'not up: down[1-2]' hold -w 'down[1-2]'
     [ ! -e tree ]

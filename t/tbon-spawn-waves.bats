@@ -120,6 +120,16 @@ load spawn
     fails 1 'downward filter failed' tbon-spawn -n 2 --down false cat < /dev/null
 }
 
+@test "the filter before a deal does not outlive the run" {
+    local filter='sleep 600 & echo $! >> pids; wait'
+    seq 3 | tbon-spawn -n 2 --stdin split --down "$filter" 'until [ -s pids ]; do sleep 0.1; done'
+    all_gone pids
+    tbon-spawn -n 2 --stdin split --down "$filter" cat < /dev/null 3>&- &
+    eventually has_lines pids 2
+    kill -KILL $!
+    eventually all_gone pids
+}
+
 @test "--loop returns each wave to every leaf" {
     equal "$(tbon-spawn -n 4 -k 2 --loop -r 'tbon-reduce sum:v' --to csv array-leaf 3 0 loop)" \
         wave,leaves,sum_v 0,4,10 1,4,40 2,4,160

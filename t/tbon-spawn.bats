@@ -201,6 +201,9 @@ load spawn
     fails 2 'choose the hosts of a COMMAND' tbon-spawn --via tree -w a --close
     fails 1 'absent: No such file' tbon-spawn -n 2 --hold tree --file absent
     [ ! -e tree ]
+    : > plain
+    fails 1 'plain: Not a directory' tbon-spawn -n 2 --outdir plain touch ran
+    [ ! -e ran ]
     fails 2 'go with --via' tbon-spawn -n 2 --list
     fails 2 'inside salloc' env -u SLURM_JOB_NODELIST tbon-spawn --launcher slurm true
 }

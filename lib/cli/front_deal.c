@@ -1,5 +1,9 @@
 /* Dealing rows out to leaves: in turn, or by the host that each names. Text stays as written. */
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/io.h"
@@ -204,8 +208,37 @@ static int deal_all(struct dealer *dealer, struct error *error)
     return hands_flush(dealer, error);
 }
 
+static char children_path[64];
+
+/* The filter's processes stay in the terminal's group, so they are found as children, or orphans.
+ */
+static _Noreturn void dealer_exit(int status)
+{
+    for (bool found = true; found;) {
+        char list[32] = "";
+        int fd = open(children_path, O_RDONLY);
+        pid_t child = 0;
+        found = fd >= 0 && read(fd, list, sizeof list - 1) > 0;
+        for (const char *digit = list; *digit >= '0'; digit++)
+            child = child * 10 + (*digit - '0');
+        found = found && kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) > 0;
+        close(fd);
+    }
+    _exit(status);
+}
+
+static void dealer_stop(int number)
+{
+    dealer_exit(128 + number);
+}
+
 void deal_run(const struct plan *plan, const struct errand *errand)
 {
+    snprintf(children_path, sizeof children_path, "/proc/self/task/%d/children", getpid());
+    signal(SIGTERM, dealer_stop);
+    signal(SIGPIPE, dealer_stop);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
     const struct job *job = &errand->job;
     struct dealer dealer = {.errand = errand, .count = job->size};
     dealer.hands = memory_new(dealer.count, sizeof *dealer.hands);
@@ -217,5 +250,5 @@ void deal_run(const struct plan *plan, const struct errand *errand)
     if (deal_all(&dealer, &error) == 0)
         _exit(STATUS_COMPLETE);
     cli_warn("%s", error.text);
-    _exit(error.usage ? STATUS_USAGE : STATUS_FAILED);
+    dealer_exit(error.usage ? STATUS_USAGE : STATUS_FAILED);
 }

@@ -154,7 +154,7 @@ static void dealer_await(struct downward *down)
     int status = 0;
     waitpid(down->dealer, &status, 0);
     front_set_helper(1, down->dealer = 0);
-    if (!WIFEXITED(status))
+    if (!WIFEXITED(status) || WEXITSTATUS(status) > STATUS_PARTIAL)
         cli_fail("the dealer of rows was killed");
     if (WEXITSTATUS(status) != STATUS_COMPLETE)
         exit(WEXITSTATUS(status));
@@ -194,7 +194,7 @@ void downward_read(struct downward *down)
 void downward_finish(struct downward *down)
 {
     if (down->dealer) {
-        kill(down->dealer, SIGKILL);
+        kill(down->dealer, SIGTERM);
         waitpid(down->dealer, NULL, 0);
         front_set_helper(1, 0);
     }

@@ -25,7 +25,11 @@ void show_start(struct show *show, const struct errand *errand, struct report *r
                           .out = {.fd = fd, .terminal = isatty(fd)},
                           .err = {.fd = STDERR_FILENO, .terminal = isatty(STDERR_FILENO)}};
     const char *outdir = errand->outdir;
-    if (outdir && ((mkdir(outdir, 0777) != 0 && errno != EEXIST) || access(outdir, W_OK) != 0))
+    if (!outdir)
+        return;
+    buffer_printf(&show->name, "%s/.", outdir);
+    if ((mkdir(outdir, 0777) != 0 && errno != EEXIST) ||
+        access(buffer_string(&show->name), W_OK) != 0)
         cli_fail("%s: %s", outdir, strerror(errno));
 }
 

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -80,11 +81,18 @@ static int spool_failure_take(struct node *node, const struct error *error)
     return 0;
 }
 
-/* Unlinks `socket_path`, if any, unless a parent may yet come looking for this node. */
+static ino_t inode_of(const char *path)
+{
+    struct stat found;
+    return path && lstat(path, &found) == 0 ? found.st_ino : 0;
+}
+
+/* Unlinks `socket_path`, if any, unless it is another's by then, or a parent may yet come to it. */
 static int site_run(struct site *site, const char *socket_path, struct error *error)
 {
     struct node *node = site->node;
     int status = 0;
+    ino_t socket = inode_of(socket_path);
     while (node->fate == FATE_RUNNING) {
         status = site_step(site, error);
         if (status < 0)
@@ -96,7 +104,7 @@ static int site_run(struct site *site, const char *socket_path, struct error *er
         if (node->fate == FATE_RUNNING)
             loop_turn();
     }
-    if (socket_path && node->fate == FATE_CLOSED)
+    if (socket_path && node->fate == FATE_CLOSED && inode_of(socket_path) == socket)
         unlink(socket_path);
     watch_close(&site->listener);
     node_free(node);
