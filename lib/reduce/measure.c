@@ -136,8 +136,8 @@ void measure_put(const struct ledger *ledger, size_t measure, char *cells, struc
     const struct measure *wanted = &ledger->plan->measures[measure];
     const struct reading *reading = &ledger->readings[measure];
     enum column_type type = result->fields[column].type;
-    int64_t integer;
-    double real;
+    int64_t integer = 0;
+    double real = 0;
     if (type == COLUMN_INT && integer_finish(wanted->op, cells + reading->main, &integer))
         builder_int(result->values, column, integer);
     else if (type == COLUMN_FLOAT && float_finish(wanted, reading, cells, &real))
