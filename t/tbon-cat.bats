@@ -107,6 +107,7 @@ on_terminal() {
 
 @test "wrong usage is exit 2, and an absent file exit 1" {
     fails 2 '--to takes rec, csv, tsv, json or table' tbon-cat --to xml
+    fails 2 '-o cannot write a .gz file' tbon-cat -o out.csv.gz in.csv
     fails 2 'go neither together' tbon-cat --check --limit 1
     fails 2 '-c takes columns' tbon-cat -c a,,b
     fails 2 'stdin is named twice' tbon-cat - -

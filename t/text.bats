@@ -213,6 +213,13 @@ refused() {
     fails 2 '-d takes one character' tbon-cat -d ab
 }
 
+@test "a late row with more words than any before it is passed on whole" {
+    { yes 'a b' | head -1500; echo 'a b c d'; } > ragged.txt
+    equal "$(tbon-cat ragged.txt | tail -1)" 'a,b c d'
+    equal "$(tbon-reduce --to csv concat ragged.txt | tail -1)" 'a,b c d'
+    equal "$(tbon-reduce --to csv -g 2 count ragged.txt)" c2,count b,1501
+}
+
 @test "df -P is read as it is" {
     cat > df.txt << 'END'
 Filesystem     1024-blocks     Used Available Capacity Mounted on

@@ -51,6 +51,16 @@ static char delimiter_named(const char *text)
     return *text;
 }
 
+/* A file with such an ending would not be what its name says. */
+static void ending_check(const char *path)
+{
+    static const char *const endings[] = {".gz", ".bz2", ".xz", ".zst", ".xlsx", ".parquet"};
+    const char *dot = strrchr(path, '.');
+    for (size_t i = 0; dot && i < COUNT_OF(endings); i++)
+        if (strcasecmp(dot, endings[i]) == 0)
+            cli_usage("-o cannot write a %s file; pipe --to csv into a program that does", dot);
+}
+
 bool tables_option(struct tables *tables, int option)
 {
     struct error error;
@@ -70,6 +80,7 @@ bool tables_option(struct tables *tables, int option)
         tables->input.expect = (uint64_t)cli_integer("--expect", optarg, 1, UINT32_MAX);
         return true;
     case 'o':
+        ending_check(optarg);
         tables->output_path = optarg;
         return true;
     case 'z':

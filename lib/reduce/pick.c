@@ -114,6 +114,7 @@ static int pick_offer(void *self, struct offer *offer, struct error *error)
         return -1;
     for (size_t i = 0; i < table->field_count; i++)
         offer->wants[i] = offer->is_text ? WANT_TEXT : WANT_ANY;
+    offer->want_rest = true;
     pick->is_text = offer->is_text;
     if (pick->binding_changes != pick->binding.changes || pick->in_tree != offer->origin->in_tree) {
         pick->binding_changes = pick->binding.changes;

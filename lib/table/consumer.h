@@ -25,6 +25,7 @@ struct offer {
     enum want *wants; /* for each field of table 0; at first WANT_NOTHING */
     bool want_state;  /* deliver tables 1 and up, as stored, and not table 0 */
     bool want_lines;  /* of text: one more column, each row as written, with its line end */
+    bool want_rest;   /* of ragged text: the last column takes any further fields */
     bool want_both;   /* deliver the state as well as table 0 */
     bool keep_waves;  /* these rows are not raw, so --every leaves them alone; as want_state does */
 

@@ -149,7 +149,7 @@ static void words_copy(struct text_cells *cells, struct text_split *split,
     for (size_t column = 0; column < plan->reach; column++) {
         struct text_field field = {.text = {"", 0}};
         if (text_split_next(split, &field) && column + 1 == layout->column_count &&
-            (layout->keeps_rest || plan->wants[column] == WANT_ANY))
+            (layout->keeps_rest || plan->want_rest || plan->wants[column] == WANT_ANY))
             text_split_rest(split, &field);
         if (plan->wants[column] != WANT_NOTHING)
             cell_copy(cells, &cell, &field);

@@ -10,7 +10,7 @@ struct text_plan {
     const struct text_layout *layout;
     const struct origin *origin;
     const enum want *wants;
-    bool want_lines;
+    bool want_lines, want_rest;
     size_t reach; /* no column from this one on is wanted */
 };
 

@@ -187,6 +187,7 @@ static int offer_make(struct text_reader *reader, struct error *error)
     }
     reader->plan.wants = reader->wants = wants;
     reader->plan.want_lines = offer.want_lines;
+    reader->plan.want_rest = offer.want_rest;
     while (count && wants[count - 1] == WANT_NOTHING)
         count--;
     reader->plan.reach = count;
