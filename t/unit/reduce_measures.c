@@ -60,7 +60,8 @@ static struct forest forest_make(size_t count)
         row_put(&rows[i], leaf);
     }
     for (size_t i = 0; i < count; i++) {
-        if (forest.leaves[i].length == 0 || below(3))
+        /* Records must agree on a column's type, so the key of each that writes them is text. */
+        if (!strstr(buffer_string(&forest.leaves[i]), "\na") || below(2))
             continue;
         struct buffer text = forest.leaves[i];
         forest.leaves[i] =
