@@ -50,7 +50,7 @@ static void row_put(const struct row *row, struct buffer *out)
 }
 
 /* Deals the rows out unevenly. Some leaves have none, and some write records. */
-static struct forest forest_make(size_t count)
+static struct forest forest_make(size_t count, bool with_records)
 {
     struct forest forest = {.count = count};
     for (size_t i = 0; i < row_count; i++) {
@@ -61,7 +61,7 @@ static struct forest forest_make(size_t count)
     }
     for (size_t i = 0; i < count; i++) {
         /* Records must agree on a column's type, so the key of each that writes them is text. */
-        if (!strstr(buffer_string(&forest.leaves[i]), "\na") || below(2))
+        if (!with_records || !strstr(buffer_string(&forest.leaves[i]), "\na") || below(2))
             continue;
         struct buffer text = forest.leaves[i];
         forest.leaves[i] =
@@ -80,7 +80,9 @@ static struct buffer agreed_result(const struct command *command, char **at)
         row_put(&rows[i], &all);
     struct buffer result = command_run(command, &all, 1, FORMAT_CSV);
     size_t count = 1 + below(LEAVES_MOST);
-    struct forest one = forest_make(count), other = forest_make(count);
+    /* In records, a row that --where drops can make floats of the whole numbers beside it. */
+    struct forest one = forest_make(count, !command->where);
+    struct forest other = forest_make(count, !command->where);
     check_trees(command, &one, &other, FORMAT_CSV, &result);
     forest_free(&one);
     forest_free(&other);
