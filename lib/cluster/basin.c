@@ -17,7 +17,7 @@ static uint32_t basin_of(const struct basins *basins, const double *point)
     double room[3 * DIMENSIONS_MOST], bandwidth = density->kernel.bandwidth;
     struct walker walker = walker_start(room, point, basins->peaks->dimensions,
                                         STRIDE * kernel_spread(density->kernel));
-    walker_finish(&walker, density, basins->peaks);
+    walker_finish(&walker, density, (struct goals){.peaks = basins->peaks});
     struct nearest peak = nearest_find(basins->peaks, walker.at);
     return peak.squared <= bandwidth * bandwidth ? (uint32_t)peak.index : BASIN_NONE;
 }

@@ -6,7 +6,6 @@
 #include "cluster/grid.h"
 #include "cluster/key_table.h"
 #include "cluster/nearest.h"
-#include "cluster/walker.h"
 
 enum { WALKERS_PER_TASK = 16 };
 
@@ -22,7 +21,7 @@ static double stride_of(const struct density *density)
 
 struct lone_climbs {
     const struct density *density;
-    const struct point_tree *known;
+    struct goals goals;
     struct cloud *ends;
     size_t first;
 };
@@ -33,15 +32,15 @@ static void lone_climb(void *context, unsigned worker, size_t index)
     const struct lone_climbs *job = context;
     double room[3 * DIMENSIONS_MOST], *end = cloud_point(job->ends, job->first + index);
     struct walker walker = walker_start(room, end, job->ends->dimensions, stride_of(job->density));
-    walker_finish(&walker, job->density, job->known);
+    bool known = walker_finish(&walker, job->density, job->goals);
     memcpy(end, room, job->ends->dimensions * sizeof *end);
-    job->ends->weights[job->first + index] = walker.density;
+    job->ends->weights[job->first + index] = known ? 0 : walker.density;
 }
 
-void climb_each(const struct density *density, const struct cloud *seeds,
-                const struct point_tree *known, struct cloud *ends)
+void climb_each(const struct density *density, const struct cloud *seeds, struct goals goals,
+                struct cloud *ends)
 {
-    struct lone_climbs job = {density, known, ends, ends->count};
+    struct lone_climbs job = {density, goals, ends, ends->count};
     cloud_append(ends, seeds);
     threads_for(seeds->count, lone_climb, &job);
 }
@@ -214,7 +213,7 @@ static struct cloud climb_from_beside(const struct density *density, const struc
         for (size_t j = 0; j < seeds.dimensions; j++)
             cloud_point(&seeds, i)[j] += nudge * (0.5 + random_unit(&random));
     }
-    climb_each(density, &seeds, NULL, &ends);
+    climb_each(density, &seeds, (struct goals){0}, &ends);
     cloud_free(&seeds);
     return ends;
 }

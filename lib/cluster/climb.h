@@ -2,14 +2,14 @@
 #ifndef CLUSTER_CLIMB_H
 #define CLUSTER_CLIMB_H
 
-#include "cluster/density.h"
+#include "cluster/walker.h"
 
 /*
- * One end for each seed, in order; its density is 0 if the seed's window was empty.
- * A search that reaches one of the `known` peaks, if there are any, stops there.
+ * One end for each seed, in order. Its density is 0 if the seed's window was empty, or if the
+ * search stopped short of one of the goals.
  */
-void climb_each(const struct density *density, const struct cloud *seeds,
-                const struct point_tree *known, struct cloud *ends);
+void climb_each(const struct density *density, const struct cloud *seeds, struct goals goals,
+                struct cloud *ends);
 
 /* Every end that climb_each would find, but searches that come to coincide go on as one. */
 void climb_all(const struct density *density, const struct cloud *seeds, struct cloud *ends);

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
+#include "cluster/key_table.h"
 #include "cluster/lanes.h"
 #include "cluster/stable_math.h"
 
@@ -19,31 +20,47 @@ void density_free(struct density *density)
     point_tree_free(&density->tree);
 }
 
-static void node_add_whole(const struct window *window, const struct tree_node *node)
+SPECIALISED void node_add_whole(const struct window *window, const struct tree_node *node,
+                                size_t dimensions)
 {
-    const double *low = node->box, *moments = low + 2 * window->dimensions;
-    for (size_t j = 0; j < window->dimensions; j++)
+    const double *low = node->box, *moments = low + 2 * dimensions;
+    for (size_t j = 0; j < dimensions; j++)
         window->sums[j][0] += moments[j] + node->weight * (low[j] - window->anchor[j]);
-    window->sums[window->dimensions][0] += node->weight;
+    window->sums[dimensions][0] += node->weight;
 }
 
-static void node_add(const struct window *window, const struct lanes *lanes,
-                     const struct tree_node *node)
+/* Leaves are summed several at a time, after the cache has been asked for them. */
+SPECIALISED void tree_add(const struct window *window, const struct tree_node *root,
+                          size_t dimensions)
 {
-    for (; node; node = node->right) {
-        double gap = tree_node_gap(node, window->centre, window->dimensions);
-        if (gap * node->least_sharpness > window->reach_squared)
-            return;
-        if (window->shape == KERNEL_FLAT && !window->has_sharpness &&
-            tree_node_farthest(node, window->centre, window->dimensions) <= window->reach_squared) {
-            node_add_whole(window, node);
-            return;
+    enum { LEAVES_TOGETHER = 16 };
+    const struct tree_node *waiting[TREE_DEPTH_MOST + 1], *leaves[LEAVES_TOGETHER];
+    const struct lanes *lanes = lanes_current();
+    bool even = window->shape == KERNEL_FLAT && !window->has_sharpness;
+    size_t waiting_count = root != NULL, leaf_count = 0;
+    waiting[0] = root;
+    while (waiting_count) {
+        const struct tree_node *node = waiting[--waiting_count];
+        if (tree_node_gap(node, window->centre, dimensions) * node->least_sharpness >
+            window->reach_squared)
+            continue;
+        if (even && tree_node_farthest(node, window->centre, dimensions) <= window->reach_squared) {
+            node_add_whole(window, node, dimensions);
+        } else if (node->left) {
+            __builtin_prefetch(node->right->box);
+            waiting[waiting_count++] = node->right;
+            waiting[waiting_count++] = node->left;
+        } else {
+            __builtin_prefetch(node->columns);
+            leaves[leaf_count++] = node;
         }
-        if (node->left)
-            node_add(window, lanes, node->left);
-        else
-            lanes->add_pulls(window, node);
+        if (leaf_count == LEAVES_TOGETHER) {
+            lanes->add_pulls(window, leaves, leaf_count);
+            leaf_count = 0;
+        }
     }
+    if (leaf_count)
+        lanes->add_pulls(window, leaves, leaf_count);
 }
 
 static double lanes_sum(const double *lanes)
@@ -74,7 +91,12 @@ double density_at(const struct density *density, const double *at, double *mean)
                             .centre = at,
                             .anchor = anchor,
                             .sums = sums};
-    node_add(&window, lanes_current(), density->tree.root);
+    if (dimensions == 2)
+        tree_add(&window, density->tree.root, 2);
+    else if (dimensions == 3)
+        tree_add(&window, density->tree.root, 3);
+    else
+        tree_add(&window, density->tree.root, dimensions);
     double total = lanes_sum(sums[dimensions]);
     if (!(total > 0))
         return 0;

@@ -44,14 +44,12 @@ static void known_update(struct known *known, struct kernel kernel, const struct
     free(reached);
 }
 
-/* Adds the ends from `first` on that are not at a known peak; those stopped short of the top. */
+/* Adds the ends from `first` on; those that stopped short of a known peak have no density. */
 static void known_add(struct known *known, struct kernel kernel, const struct cloud *ends,
                       size_t first)
 {
-    double near = kernel_resolution(kernel) / 4;
     for (size_t i = first; i < ends->count; i++)
-        if (!known->tree.root ||
-            nearest_find(&known->tree, cloud_point(ends, i)).squared > near * near)
+        if (ends->weights[i] > 0)
             cloud_add(&known->peaks, cloud_point(ends, i), ends->weights[i]);
     ends_thin(&known->peaks, kernel, ORDER_HEAVIEST);
 }
@@ -71,46 +69,57 @@ static size_t scatter_step(size_t count)
     }
 }
 
-static bool known_explains(const struct known *known, const double *point)
-{
-    struct nearest nearest = nearest_find(&known->tree, point);
-    return nearest.squared <= known->claims[nearest.index];
-}
-
-/* A point that is heavy enough to be a peak by itself is never passed over. */
+/*
+ * Sorts points into those that get a full search and those that are only followed until a claim
+ * holds them. One that is heavy enough to be a peak by itself is never passed over. Points that
+ * lie together are put together, for the cache.
+ */
 static void batch_choose(const struct cloud *points, size_t first, size_t end,
-                         const struct known *known, struct cloud *batch)
+                         const struct known *known, struct cloud *full, struct cloud *followed)
 {
     size_t step = scatter_step(points->count);
     double heavy = cloud_weight(points) / ALWAYS_TRIED;
     for (size_t turn = first; turn < end; turn++) {
         size_t i = turn * step % points->count;
-        if (!known || points->weights[i] >= heavy || !known_explains(known, cloud_point(points, i)))
-            cloud_add(batch, cloud_point(points, i), points->weights[i]);
+        if (!known || points->weights[i] >= heavy) {
+            cloud_add(full, cloud_point(points, i), points->weights[i]);
+            continue;
+        }
+        struct nearest nearest = nearest_find(&known->tree, cloud_point(points, i));
+        if (nearest.squared > known->claims[nearest.index])
+            cloud_add(followed, cloud_point(points, i), points->weights[i]);
     }
+    cloud_sort(full, ORDER_BY_POSITION);
+    cloud_sort(followed, ORDER_BY_POSITION);
 }
 
 void explore(const struct density *density, const struct cloud *points, struct threshold threshold,
              struct cloud *ends)
 {
-    struct cloud starts = {.dimensions = points->dimensions}, reached = starts, batch = starts;
+    struct cloud starts = {.dimensions = points->dimensions}, reached = starts;
     struct known known = {.peaks = starts};
     for (size_t first = 0, end; first < points->count; first = end) {
         end = MIN(MAX(2 * first, FIRST_BATCH), points->count);
         bool passing_over = points->count > FEW_POINTS && first >= ALWAYS_TRIED;
-        batch.count = 0;
-        batch_choose(points, first, end, passing_over && known.peaks.count ? &known : NULL, &batch);
-        struct cloud seeds = {.dimensions = points->dimensions};
-        seeds_over(&batch, threshold, &seeds);
-        climb_each(density, &seeds, &known.tree, &reached);
-        known_add(&known, density->kernel, &reached, starts.count);
+        struct cloud full = {.dimensions = points->dimensions}, followed = full, seeds = full;
+        batch_choose(points, first, end, passing_over && known.peaks.count ? &known : NULL, &full,
+                     &followed);
+        size_t before = starts.count;
+        seeds_over(&full, threshold, &seeds);
+        climb_each(density, &seeds, (struct goals){.peaks = &known.tree}, &reached);
         cloud_append(&starts, &seeds);
+        seeds.count = 0;
+        seeds_over(&followed, threshold, &seeds);
+        climb_each(density, &seeds, (struct goals){&known.tree, known.claims}, &reached);
+        cloud_append(&starts, &seeds);
+        known_add(&known, density->kernel, &reached, before);
         known_update(&known, density->kernel, &starts, &reached);
         cloud_free(&seeds);
+        cloud_free(&followed);
+        cloud_free(&full);
     }
     cloud_append(ends, &known.peaks);
     known_free(&known);
-    cloud_free(&batch);
     cloud_free(&reached);
     cloud_free(&starts);
 }

@@ -22,7 +22,8 @@ struct window {
 
 struct lanes {
     const char *name;
-    void (*add_pulls)(const struct window *window, const struct tree_node *leaf);
+    void (*add_pulls)(const struct window *window, const struct tree_node *const *leaves,
+                      size_t count);
     /* Fills leaf->padded values. */
     void (*distances)(const struct tree_node *leaf, size_t dimensions, const double *from,
                       double *squared);

@@ -45,36 +45,53 @@ INLINE vector NAMED(pull)(enum kernel_shape shape, vector t, vector weight)
     return weight;
 }
 
-/* Fills in each point's pull, and says whether any is in reach. */
-INLINE bool NAMED(pulls)(const struct window *window, const struct tree_node *leaf,
-                         size_t dimensions, double *restrict pulls)
+/* The pulls of the points from `i` on. `any` notes those that are in reach. */
+INLINE vector NAMED(pulls)(const struct window *window, enum kernel_shape shape,
+                           const struct tree_node *leaf, size_t dimensions, size_t i, mask *any)
 {
-    size_t padded = leaf->padded;
-    const double *weights = leaf->columns + dimensions * padded;
-    mask any = {0};
-    for (size_t i = 0; i < padded; i += WIDTH) {
-        vector squared = NAMED(distance)(leaf->columns + i, padded, dimensions, window->centre);
-        if (window->has_sharpness)
-            squared *= *(const vector *)(weights + padded + i);
-        mask inside = (mask)(squared <= window->reach_squared);
-        vector t = (vector)((mask)squared & inside) * window->inverse_squared;
-        vector pull = NAMED(pull)(window->shape, t, *(const vector *)(weights + i));
-        *(vector *)(pulls + i) = (vector)((mask)pull & inside);
-        any |= inside;
+    const double *weights = leaf->columns + dimensions * leaf->padded + i;
+    vector squared = NAMED(distance)(leaf->columns + i, leaf->padded, dimensions, window->centre);
+    if (window->has_sharpness)
+        squared *= *(const vector *)(weights + leaf->padded);
+    mask inside = (mask)(squared <= window->reach_squared);
+    vector t = (vector)((mask)squared & inside) * window->inverse_squared;
+    *any |= inside;
+    return (vector)((mask)NAMED(pull)(shape, t, *(const vector *)weights) & inside);
+}
+
+/* With few dimensions all the sums fit in registers, and one pass makes them. */
+INLINE void NAMED(add_few)(const struct window *window, enum kernel_shape shape,
+                           const struct tree_node *leaf, size_t dimensions)
+{
+    for (size_t lane = 0; lane < TREE_LANES; lane += WIDTH) {
+        vector moments[3] = {{0}}, total = {0};
+        mask any = {0};
+        for (size_t i = lane; i < leaf->padded; i += TREE_LANES) {
+            vector pull = NAMED(pulls)(window, shape, leaf, dimensions, i, &any);
+            total += pull;
+#pragma GCC unroll 3
+            for (size_t j = 0; j < dimensions; j++)
+                moments[j] += pull * (*(const vector *)(leaf->columns + j * leaf->padded + i) -
+                                      window->anchor[j]);
+        }
+#pragma GCC unroll 3
+        for (size_t j = 0; j < dimensions; j++)
+            *(vector *)(window->sums[j] + lane) += moments[j];
+        *(vector *)(window->sums[dimensions] + lane) += total;
     }
+}
+
+INLINE void NAMED(add_many)(const struct window *window, const struct tree_node *leaf)
+{
+    size_t padded = leaf->padded, dimensions = window->dimensions;
+    _Alignas(64) double pulls[TREE_LEAF_MOST];
+    mask any = {0};
+    for (size_t i = 0; i < padded; i += WIDTH)
+        *(vector *)(pulls + i) = NAMED(pulls)(window, window->shape, leaf, dimensions, i, &any);
     int64_t found = 0;
     for (size_t lane = 0; lane < WIDTH; lane++)
         found |= any[lane];
-    return found != 0;
-}
-
-INLINE void NAMED(add)(const struct window *window, const struct tree_node *leaf, size_t dimensions)
-{
-    _Alignas(64) double pulls[TREE_LEAF_MOST];
-    if (!NAMED(pulls)(window, leaf, dimensions, pulls))
-        return;
-    size_t padded = leaf->padded;
-    for (size_t lane = 0; lane < TREE_LANES; lane += WIDTH) {
+    for (size_t lane = 0; found && lane < TREE_LANES; lane += WIDTH) {
         for (size_t j = 0; j < dimensions; j++) {
             const double *column = leaf->columns + j * padded;
             vector moment = {0};
@@ -90,14 +107,27 @@ INLINE void NAMED(add)(const struct window *window, const struct tree_node *leaf
     }
 }
 
-static TARGET void NAMED(add_pulls)(const struct window *window, const struct tree_node *leaf)
+INLINE void NAMED(add_shaped)(const struct window *window, const struct tree_node *leaf,
+                              size_t dimensions)
 {
-    if (window->dimensions == 2)
-        NAMED(add)(window, leaf, 2);
-    else if (window->dimensions == 3)
-        NAMED(add)(window, leaf, 3);
+    if (window->shape == KERNEL_FLAT)
+        NAMED(add_few)(window, KERNEL_FLAT, leaf, dimensions);
+    else if (window->shape == KERNEL_GAUSSIAN)
+        NAMED(add_few)(window, KERNEL_GAUSSIAN, leaf, dimensions);
     else
-        NAMED(add)(window, leaf, window->dimensions);
+        NAMED(add_few)(window, window->shape, leaf, dimensions);
+}
+
+static TARGET void NAMED(add_pulls)(const struct window *window,
+                                    const struct tree_node *const *leaves, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (window->dimensions == 2)
+            NAMED(add_shaped)(window, leaves[i], 2);
+        else if (window->dimensions == 3)
+            NAMED(add_shaped)(window, leaves[i], 3);
+        else
+            NAMED(add_many)(window, leaves[i]);
 }
 
 static TARGET void NAMED(distances)(const struct tree_node *leaf, size_t dimensions,

@@ -12,8 +12,9 @@
 #include "base/threads.h"
 
 enum {
-    SPLIT_SAMPLE = 24,  /* points that are looked at to choose a split */
-    DEPTH_BY_GAP = 160, /* below this, nodes are just halved, which bounds the depth */
+    SPLIT_SAMPLE = 24, /* points that are looked at to choose a split */
+    DEPTH_BY_GAP =
+        TREE_DEPTH_MOST - 32, /* below this, nodes are just halved, which bounds the depth */
     TOP_LEVELS_MOST = 8,
     BUCKET_WANTED = 2048,
     TOP_SAMPLE = 32, /* for each bucket */
@@ -132,7 +133,8 @@ static void leaf_fill(const struct building *building, struct tree_node *leaf)
     size_t dimensions = points->dimensions;
     size_t padded = leaf->padded = (leaf->count + TREE_LANES - 1) / TREE_LANES * TREE_LANES;
     size_t column_count = dimensions + 1 + (building->sharpness != NULL);
-    leaf->columns = memory_resize(NULL, column_count * padded, sizeof(double));
+    leaf->storage = memory_resize(NULL, column_count * padded + TREE_LANES, sizeof(double));
+    leaf->columns = leaf->storage + (0 - (uintptr_t)leaf->storage / sizeof(double)) % TREE_LANES;
     for (size_t j = 0; j < dimensions; j++)
         column_fill(leaf->columns + j * padded, leaf, building->order, points->coordinates + j,
                     dimensions);
@@ -327,7 +329,7 @@ static void node_free(struct tree_node *node)
         return;
     node_free(node->left);
     node_free(node->right);
-    free(node->columns);
+    free(node->storage);
     free(node);
 }
 

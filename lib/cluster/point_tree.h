@@ -10,13 +10,15 @@
 enum {
     TREE_LANES = 8, /* a leaf's columns are padded to a multiple of this */
     TREE_LEAF_MOST = 128,
+    TREE_DEPTH_MOST = 192,
 };
 
 struct tree_node {
     struct tree_node *left, *right; /* NULL in a leaf */
     size_t first, count;            /* its points, in the tree's `order` */
     /* Of a leaf: a column for each dimension, then weights, then any sharpness. Pads weigh 0. */
-    double *columns;
+    double *columns; /* aligned to a cache line, within `storage` */
+    double *storage;
     size_t padded;
     double weight, least_sharpness;
     /* Three arrays: the box's low and high corners, and the sum of weight * (point - low). */
@@ -43,6 +45,7 @@ static inline double tree_node_gap(const struct tree_node *node, const double *a
 {
     const double *low = node->box, *high = low + dimensions;
     double sum = 0;
+#pragma GCC unroll 3
     for (size_t j = 0; j < dimensions; j++) {
         double nearest = at[j] > low[j] ? at[j] : low[j];
         nearest = nearest < high[j] ? nearest : high[j];
@@ -57,6 +60,7 @@ static inline double tree_node_farthest(const struct tree_node *node, const doub
 {
     const double *low = node->box, *high = low + dimensions;
     double sum = 0;
+#pragma GCC unroll 3
     for (size_t j = 0; j < dimensions; j++) {
         double below = at[j] - low[j], above = high[j] - at[j];
         double farthest = below > above ? below : above;

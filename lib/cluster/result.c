@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "cluster/bandwidth.h"
+#include "cluster/climb.h"
 #include "cluster/stable_math.h"
 
 /* Coordinates are good to this share of the bandwidth, and are shown without further digits. */
@@ -46,8 +47,12 @@ static struct peaks peaks_find(struct part *part, const struct cloud *points, bo
     search.given = &part->seeds;
     /* Children's peaks will not do where a threshold may have hidden a cluster from them all. */
     if (part->recipe.exact && from_children && search.seeding == SEEDS_SPREAD &&
-        search.min_density == 0)
+        search.min_density == 0) {
+        /* Many children find each peak, and one search will do for those that agree so closely. */
+        struct kernel close = {KERNEL_FLAT, kernel_spread(search.kernel) / 16};
+        ends_thin(&part->seeds, close, ORDER_BY_POSITION);
         search.seeding = SEEDS_GIVEN;
+    }
     struct peaks peaks = search_run(&search, points);
     if (part->recipe.exact) {
         part->seeds.count = 0;

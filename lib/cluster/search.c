@@ -51,7 +51,7 @@ static void climb_from_list(const struct search *search, const struct density *d
     if (search->kernel.shape == KERNEL_FLAT)
         climb_all(density, &seeds, ends);
     else
-        climb_each(density, &seeds, NULL, ends);
+        climb_each(density, &seeds, (struct goals){0}, ends);
     cloud_free(&seeds);
     cloud_free(&bins);
 }

@@ -64,13 +64,16 @@ void walker_move(struct walker *walker, const struct density *density)
     }
 }
 
-void walker_finish(struct walker *walker, const struct density *density,
-                   const struct point_tree *peaks)
+bool walker_finish(struct walker *walker, const struct density *density, struct goals goals)
 {
     double capture = CAPTURE * density->kernel.bandwidth;
     while (!walker->resting) {
         walker_move(walker, density);
-        if (peaks && peaks->root && nearest_find(peaks, walker->at).squared <= capture * capture)
-            return;
+        if (!goals.peaks || !goals.peaks->root)
+            continue;
+        struct nearest peak = nearest_find(goals.peaks, walker->at);
+        if (peak.squared <= fmax(capture * capture, goals.claims ? goals.claims[peak.index] : 0))
+            return true;
     }
+    return false;
 }

@@ -23,9 +23,13 @@ struct walker walker_start(double *room, const double *from, size_t dimensions, 
  */
 void walker_move(struct walker *walker, const struct density *density);
 
-/* Moves until the walker rests, or is so near one of the peaks, if any, that it would rest there.
- */
-void walker_finish(struct walker *walker, const struct density *density,
-                   const struct point_tree *peaks);
+/* Peaks that are known. A search that comes near enough to one would rest there. */
+struct goals {
+    const struct point_tree *peaks;
+    const double *claims; /* NULL, or for each a squared distance that is known to be near enough */
+};
+
+/* Moves until the walker rests; or until it is near enough to a goal, and then returns true. */
+bool walker_finish(struct walker *walker, const struct density *density, struct goals goals);
 
 #endif
