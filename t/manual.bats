@@ -22,7 +22,7 @@ examples_run() {
         /^$/ { step = "" }
         step { print > (step (continued ? ".sh" : ".shown")); continued = continued && /[\\|]$/ }'
     (($(find . -name '*.sh' | wc -l) >= $1))
-    cd "$SSHD_HOME"
+    cd "$SSHD_HOME" || return
     for step in "$steps"/*.sh; do
         cat "$step"
         PATH=$SSHD_DIR/bin:$PATH script -qec "bash -o pipefail $step 2> $steps/errors" /dev/null \
