@@ -165,6 +165,8 @@ END
     eventually all_gone pids
     run -1 --separate-stderr tbon-spawn --rsh "$PWD/rsh" -w odd3 -r cat 'echo half; kill -9 $$'
     contains "$stderr" 'failed (exit 137): odd3'
+    run -3 --separate-stderr tbon-spawn --rsh "$PWD/rsh" -w odd3 --clocks --to csv
+    equal "$output" host,offset,error odd3,,
     run -1 tbon-spawn --rsh "$PWD/rsh" -w odd3 --heartbeat 1 "echo \$PPID > $PWD/pids; kill -STOP 0"
     kill -KILL -- "-$(cat pids)" || true
     contains "$output" 'lost: odd3'

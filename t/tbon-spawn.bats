@@ -180,6 +180,21 @@ load spawn
     equal "$(on_terminal 'tbon-spawn -n 1 -r cat cat hostile 2> /dev/null')" 'a\x1b[2J	b'
 }
 
+@test "a command that asks the terminal fails, as it would on a host" {
+    contains "$(on_terminal "tbon-spawn -n 1 --timeout 30 'cat /dev/tty'")" 'failed (exit 1)'
+}
+
+@test "a reducer's failure above the leaves is not hidden by a leaf's" {
+    fails 1 'root: the reducer failed (exit 9)' tbon-spawn -n 2 -o result \
+        -r 'cat; [ -n "$TBON_RANK" ] || exit 9' 'echo a; exit $TBON_RANK'
+    [ ! -e result ]
+}
+
+@test "a bad row to deal is a failure, though SIGCHLD came ignored" {
+    printf 'host\nnone\n' |
+        fails 1 "'none' is not a host" env --ignore-signal=CHLD tbon-spawn -n 2 --header --stdin by:host cat
+}
+
 @test "on a terminal, a long run shows its progress" {
     contains "$(on_terminal "tbon-spawn -n 3 '[ \$TBON_RANK != 0 ] || sleep 3; [ \$TBON_RANK != 1 ]'")" \
         '3 leaves: 3 up, 1 done, 1 failed'

@@ -36,6 +36,8 @@ void cli_start(const char *program, const char *help)
     memory_on_exhaustion(memory_exhausted);
     signal(SIGPIPE, reader_left);
     signal(SIGXFSZ, SIG_IGN);
+    /* If it came ignored, the failure of a child could not be seen. */
+    signal(SIGCHLD, SIG_DFL);
     /* A closed descriptor would be given to the next file opened. Read-only, writes still fail. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != fd)

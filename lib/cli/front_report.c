@@ -67,7 +67,7 @@ enum status report_conclude(struct report *report, struct rank_set *unsuccessful
         cli_warn("%u of %u leaves did not succeed: %s", rank_set_size(unsuccessful),
                  report->job->size, buffer_string(&line));
     buffer_free(&line);
-    if (unsuccessful->count)
-        return report->given ? STATUS_PARTIAL : STATUS_FAILED;
-    return outcome->fault ? STATUS_FAILED : STATUS_COMPLETE;
+    if (outcome->fault || (unsuccessful->count && !report->given))
+        return STATUS_FAILED;
+    return unsuccessful->count ? STATUS_PARTIAL : STATUS_COMPLETE;
 }

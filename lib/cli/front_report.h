@@ -24,6 +24,7 @@ enum status report_conclude(struct report *report, struct rank_set *unsuccessful
 
 /* front_stats.c: the tables of --stats and of --clocks. */
 struct builder *report_stats(const struct report *report);
-struct builder *report_clocks(const struct report *report);
+/* A clock that could not be measured makes the status partial. */
+struct builder *report_clocks(const struct report *report, enum status *status);
 
 #endif

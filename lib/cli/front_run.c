@@ -187,7 +187,7 @@ int front_run(struct front *front, struct errand *errand)
     if (errand->stats_path)
         report_write(&stats, report_stats(report));
     if (errand->shows_clocks && status != STATUS_FAILED)
-        report_write(&errand->tables, report_clocks(report));
+        report_write(&errand->tables, report_clocks(report, &status));
     for (int lane = 0; lane < LANE_COUNT; lane++)
         spool_free(&passage.lanes[lane]);
     rank_set_free(&unsuccessful);

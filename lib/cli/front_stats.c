@@ -57,6 +57,11 @@ static void seconds_put(struct builder *rows, size_t column, double seconds)
 /* Rounding must not make the bound too small. */
 static void clock_put(struct builder *rows, size_t column, const struct usage *usage)
 {
+    if (isinf(usage->clock_error)) {
+        builder_missing(rows, column);
+        builder_missing(rows, column + 1);
+        return;
+    }
     seconds_put(rows, column, usage->clock_offset);
     seconds_put(rows, column + 1, usage->clock_error > 0 ? usage->clock_error + 1e-6 : 0);
 }
@@ -169,7 +174,7 @@ struct builder *report_stats(const struct report *report)
     return book.rows;
 }
 
-struct builder *report_clocks(const struct report *report)
+struct builder *report_clocks(const struct report *report, enum status *status)
 {
     static const struct field fields[] = {
         {"host", COLUMN_TEXT}, {"offset", COLUMN_FLOAT}, {"error", COLUMN_FLOAT}};
@@ -184,6 +189,8 @@ struct builder *report_clocks(const struct report *report)
         plan_leaf_name(plan, rank, plan->kind == PLAN_SHAPE, &name);
         builder_text(book.rows, 0, buffer_span(&name));
         clock_put(book.rows, 1, usage);
+        if (isinf(usage->clock_error))
+            *status = STATUS_PARTIAL;
     }
     buffer_free(&name);
     free(book.usages);

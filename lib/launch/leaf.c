@@ -190,6 +190,8 @@ void leaf_start(struct leaf *leaf)
     }
     if (stream->job.flags & JOB_RAW)
         stream_note(stream, NOTE_RAW, rank, "", (struct span){0});
+    if ((stream->job.flags & JOB_CLOCKS) && stream->clock_foreign)
+        stream_warn(stream, leaf->name, "warning: its clock cannot be measured");
     struct error error;
     if (tasks_start(leaf, &error) < 0) {
         stream_warn(stream, leaf->name, "%s", error.text);

@@ -39,7 +39,6 @@ int loop_start(struct error *error)
     sigaddset(&caught, SIGCHLD);
     sigaddset(&caught, SIGTERM);
     sigprocmask(SIG_BLOCK, &caught, NULL);
-    signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
     loop.fd = epoll_create1(EPOLL_CLOEXEC);
     int signals = signalfd(-1, &caught, SFD_CLOEXEC);

@@ -15,6 +15,19 @@
 static struct process *processes;
 static size_t released_count;
 
+/* In a group of its own under our terminal, a command that asked for a password would stop. */
+static int group_flag(void)
+{
+    static int flag;
+    if (!flag) {
+        int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        flag = terminal >= 0 ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP;
+        if (terminal >= 0)
+            close(terminal);
+    }
+    return flag;
+}
+
 static int process_spawn(const struct process_setup *setup, const int theirs[3], pid_t *pid)
 {
     posix_spawn_file_actions_t actions;
@@ -35,8 +48,8 @@ static int process_spawn(const struct process_setup *setup, const int theirs[3],
     if (setup->own_group)
         sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                              (setup->own_group ? POSIX_SPAWN_SETPGROUP : 0));
+    int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+    posix_spawnattr_setflags(&attributes, (short)(flags | (setup->own_group ? group_flag() : 0)));
     int failure =
         posix_spawn(pid, setup->program, &actions, &attributes, setup->words, setup->environment);
     posix_spawn_file_actions_destroy(&actions);

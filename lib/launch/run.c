@@ -53,6 +53,7 @@ void run_begin(void *site, struct stream *stream)
         .cpu = -own_cpu(),
         .file = -1,
     };
+    stream->clock_foreign = run->site->kind == SITE_STAND_IN;
     while (run->leaf_count < stream->branch_count && stream->branches[run->leaf_count]->local)
         run->leaf_count++;
     run->leaves = memory_new(run->leaf_count, sizeof *run->leaves);

@@ -48,7 +48,7 @@ void run_variables(const struct run *run, const char *host, const struct branch 
     buffer_printf(out, "TBON_HOST=%s%cTBON_SIZE=%u%c", host, 0, stream->job.size, 0);
     if (leaf)
         buffer_printf(out, "TBON_RANK=%u%c", job_rank(&stream->job, leaf->first_rank), 0);
-    if (stream->job.flags & JOB_CLOCKS)
+    if ((stream->job.flags & JOB_CLOCKS) && !stream->clock_foreign)
         buffer_printf(out, "TBON_CLOCK_OFFSET=%.6f%cTBON_CLOCK_ERROR=%.6f%c", stream->clock_offset,
                       0, stream->clock_error + 1e-6, 0);
 }

@@ -20,7 +20,7 @@ struct outcome_group {
 struct outcome {
     struct outcome_group *groups;
     size_t count, capacity;
-    bool fault; /* a reducer or filter above the leaves failed */
+    bool fault; /* a reducer above the leaves answered, and then failed */
 };
 
 /* The leaves that ended so; the set may be added to. */

@@ -1,4 +1,5 @@
 /* A stream's life at one node: its branches, how its leaves end, and its own end. */
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -212,7 +213,7 @@ void stream_leaf_end(struct stream *stream, struct branch *leaf, int exit, struc
     rank_set_add(outcome_ranks(&outcome, usage->state, exit), rank, rank + 1);
     usage->id = usage_leaf_id(rank);
     usage->clock_offset = stream->clock_offset;
-    usage->clock_error = stream->clock_error;
+    usage->clock_error = stream->clock_foreign ? INFINITY : stream->clock_error;
     done_put(stream, &leaf->inboxes[LANE_WAVES].spool, &(struct spool){0}, usage, &outcome);
     outcome_free(&outcome);
     leaf->closed = true;
@@ -234,7 +235,7 @@ static void stream_finish(struct stream *stream, enum state state)
                           node->driver.stream_cpu(node->driver.context, stream),
                           node->now - stream->opened_at,
                           stream->clock_offset,
-                          stream->clock_error};
+                          stream->clock_foreign ? INFINITY : stream->clock_error};
     done_put(stream, &waves->kept, &stream->usages, &usage, &stream->outcome);
     spool_free(&stream->usages);
     stream->done = true;
@@ -251,7 +252,6 @@ void stream_break(struct stream *stream, const char *format, ...)
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
     stream_warn(stream, stream->node->name, "%s", reason);
-    stream->outcome.fault = true;
     outcome_ranks(&stream->outcome, STATE_OK, 0)->count = 0;
     for (size_t i = 0; i < stream->branch_count; i++) {
         branch_close(stream, stream->branches[i]);
