@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 16384, MEMORY_BYTES = 2 << 20 };
+enum { PAGE_BYTES = 16384, MEMORY_BYTES = 1 << 20 };
 
 struct spool_page {
     char *data; /* NULL if the page is in the file */
@@ -137,6 +137,14 @@ static void page_resize(struct spool_page *page, size_t capacity)
     page->capacity = (uint32_t)capacity;
 }
 
+static void page_load(struct spool_page *page)
+{
+    struct spool_page filed = *page;
+    page_resize(page, PAGE_BYTES);
+    page_read(&filed, 0, page->data, PAGE_BYTES);
+    page_release(&filed);
+}
+
 /* A spool's first page starts small, since most spools never hold much. */
 static void page_add(struct spool *spool)
 {
@@ -223,6 +231,9 @@ void spool_drop(struct spool *spool, uint64_t position)
         spool->page_count--;
         spool->base += PAGE_BYTES;
     }
+    /* What is being used up, perhaps a few bytes at a time, is read from the file only once. */
+    if (spool->page_count > 0 && !spool->pages[spool->first_page].data)
+        page_load(&spool->pages[spool->first_page]);
     /* An empty spool uses its one page again, from the front. */
     if (spool->start == spool->end)
         spool->base = spool->end;
