@@ -92,6 +92,15 @@ logins() {
     equal "$(via -r total seq 4)" 30
 }
 
+@test "half a file is not kept when its run is cancelled" {
+    TMPDIR=$PWD tbon-spawn --hold tree -n 1
+    tbon-spawn --via tree --file /dev/stdin < <(while seq 20000; do sleep 0.1; done) 3>&- &
+    eventually compgen -G 'tbon-*/files-*/.arriving-*'
+    kill $!
+    awaited $! 143
+    equal "$(via -N 'ls -A "$TBON_FILES"; echo end')" end
+}
+
 @test "a held local tree runs commands in the caller's directory, and ends when idle" {
     tbon-spawn --hold tree -n 3 -k 2 --idle 2
     mkdir elsewhere

@@ -2,7 +2,6 @@
 #include "launch/run.h"
 
 #include <time.h>
-#include <unistd.h>
 
 #include "launch/leaf.h"
 
@@ -75,8 +74,7 @@ void run_end(void *site, struct stream *stream)
     (void)site;
     struct run *run = stream->driver;
     run_stop(run);
-    if (run->file >= 0)
-        close(run->file);
+    run_file_abandon(run);
     free(run->leaves);
     free(run);
 }

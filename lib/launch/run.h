@@ -35,5 +35,7 @@ void run_variables(const struct run *run, const char *host, const struct branch 
 
 /* The start of a DOWN_FILE piece; some of the file's bytes follow. */
 void run_file_describe(struct buffer *out, const char *name, bool executable, bool last);
+/* Removes what has come of a file that is not whole. */
+void run_file_abandon(struct run *run);
 
 #endif

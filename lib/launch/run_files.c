@@ -38,6 +38,22 @@ static int directory_make(struct site *site, struct error *error)
     return 0;
 }
 
+static void arriving_put(const struct run *run, struct buffer *path)
+{
+    buffer_printf(path, "%s/.arriving-%u", run->site->files, run->stream->id);
+}
+
+void run_file_abandon(struct run *run)
+{
+    if (run->file < 0)
+        return;
+    struct buffer path = {0};
+    arriving_put(run, &path);
+    close(run->file);
+    unlink(buffer_string(&path));
+    buffer_free(&path);
+}
+
 /* A file takes its name only when it is whole, so a running command never sees half of one. */
 static int piece_store(struct run *run, const char *name, struct cursor *piece, struct error *error)
 {
@@ -47,7 +63,7 @@ static int piece_store(struct run *run, const char *name, struct cursor *piece, 
     if (!run->site->files && directory_make(run->site, error) < 0)
         return -1;
     struct buffer arriving = {0}, whole = {0};
-    buffer_printf(&arriving, "%s/.arriving-%u", run->site->files, run->stream->id);
+    arriving_put(run, &arriving);
     buffer_printf(&whole, "%s/%s", run->site->files, name);
     if (run->file < 0)
         run->file = open(buffer_string(&arriving), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,

@@ -100,9 +100,9 @@ struct stream {
     struct job job;
     struct link *uplink;
     double opened_at, clock_offset, clock_error;
-    bool clock_foreign; /* set by the driver: the node's clock is not that of its leaves' host */
     uint32_t id;
-    bool done; /* every process of it that still runs is to be ended */
+    bool done;          /* every process of it that still runs is to be ended */
+    bool clock_foreign; /* set by the driver: the node's clock is not that of its leaves' host */
 
     struct branch **branches; /* in rank order */
     size_t branch_count, branch_capacity;
