@@ -45,12 +45,7 @@ static const struct option options[] = {
     {"sample", required_argument, NULL, OPTION_SAMPLE},
     {"estimate", no_argument, NULL, OPTION_ESTIMATE},
     {"sweep", required_argument, NULL, OPTION_SWEEP},
-    COLUMNS_OPTIONS,
-    WEIGHT_OPTIONS,
-    SPACE_OPTIONS,
-    INPUT_OPTIONS,
-    OUTPUT_OPTIONS,
-    REDUCER_OPTIONS,
+    PEAKS_JOB_OPTIONS,
     {0},
 };
 

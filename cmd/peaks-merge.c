@@ -20,12 +20,7 @@ enum { OPTION_CLUSTERS = OPTION_OWN, OPTION_LINKAGE };
 static const struct option options[] = {
     {"clusters", required_argument, NULL, OPTION_CLUSTERS},
     {"linkage", required_argument, NULL, OPTION_LINKAGE},
-    COLUMNS_OPTIONS,
-    WEIGHT_OPTIONS,
-    SPACE_OPTIONS,
-    INPUT_OPTIONS,
-    OUTPUT_OPTIONS,
-    REDUCER_OPTIONS,
+    PEAKS_JOB_OPTIONS,
     {0},
 };
 

@@ -179,8 +179,8 @@ static void points_write(struct synth *synth)
     struct writer *writer = tables_writer(&synth->tables);
     uint64_t count = synth->centres_only ? centres.count : (uint64_t)synth->point_count;
     double scale = decimal_scale(synth->sigma), offsets[DIMENSIONS_MOST] = {0};
+    size_t cluster = 0;
     for (uint64_t i = 0, values = 0; i < count; i++) {
-        size_t cluster = i % centres.count;
         if (!synth->centres_only)
             normals_fill(offsets, synth->dimensions, &random);
         for (size_t j = 0; j < synth->dimensions; j++) {
@@ -189,6 +189,7 @@ static void points_write(struct synth *synth)
         }
         if (synth->truth)
             builder_int(table, synth->dimensions, (int64_t)cluster);
+        cluster = cluster + 1 < centres.count ? cluster + 1 : 0;
         if ((values += synth->dimensions) >= BATCH_VALUES) {
             rows_write(table, writer);
             values = 0;

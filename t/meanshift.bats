@@ -232,6 +232,8 @@ recovers() {
 @test "no points give no peaks, and no numbers an error" {
     equal "$(echo x,y | rows meanshift -b 1)" ''
     equal "$(rows meanshift -b 1 < /dev/null)" ''
+    echo name,x > none.csv
+    equal "$(of 'name,x a,5' -b 1 none.csv)" 5
     fails 1 'no column holds numbers' of 'a,b c,d e,f' -b 1
 }
 

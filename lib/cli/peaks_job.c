@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <strings.h>
 
 #include "base/threads.h"
@@ -25,6 +26,7 @@ struct run {
     struct intake *intakes;
     bool summarising; /* rows go into summaries as they come, on all threads */
     bool has_head;    /* the columns of the result are known */
+    atomic_bool has_rows;
     bool warned_of_row_numbers;
 };
 
@@ -74,6 +76,9 @@ static int run_offer(void *context, struct offer *offer, struct error *error)
     if (!job->recipe.sample_size)
         return 0;
     run->has_head = true;
+    /* A header with no rows under it does not show which columns are numbers. */
+    if (!run->has_rows)
+        space_clear(&job->coordinates.space);
     if (coordinates_offer(&job->coordinates, offer, error) < 0)
         return -1;
     if (job->recipe.adaptive && job->coordinates.space.column_count > ADAPTIVE_DIMENSIONS_MOST)
@@ -130,6 +135,7 @@ static int run_rows(void *context, unsigned worker, const struct batch *batch, s
                          batch->origin->file);
     if (coordinates_read(&job->coordinates, batch, &intake->points, error) < 0)
         return -1;
+    run->has_rows = true;
     steps_note(intake, &job->coordinates, batch);
     if (run->summarising) {
         if (!intake->row_count) {

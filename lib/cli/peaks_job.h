@@ -5,6 +5,9 @@
 #include "cli/coordinates.h"
 #include "cluster/result.h"
 
+#define PEAKS_JOB_OPTIONS                                                                          \
+    COLUMNS_OPTIONS, WEIGHT_OPTIONS, SPACE_OPTIONS, INPUT_OPTIONS, OUTPUT_OPTIONS, REDUCER_OPTIONS
+
 struct peaks_job {
     struct tables tables;
     struct coordinates coordinates;

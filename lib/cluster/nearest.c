@@ -135,11 +135,12 @@ static void rivals_compare(const struct weighing *job, const struct tree_node *l
                            const struct rivals *rivals, uint32_t *owners)
 {
     double least[TREE_LEAF_MOST], squared[TREE_LEAF_MOST];
+    size_t count = leaf->count;
     for (size_t r = 0; r < rivals->count; r++) {
         uint32_t rival = rivals->indexes[r];
         lanes_current()->distances(leaf, job->tree.dimensions, cloud_point(job->centres, rival),
                                    squared);
-        for (size_t i = 0; i < leaf->count; i++)
+        for (size_t i = 0; i < count; i++)
             if (!r || squared[i] < least[i] || (squared[i] == least[i] && rival < owners[i])) {
                 least[i] = squared[i];
                 owners[i] = rival;

@@ -97,3 +97,10 @@ void space_free(struct space *space)
     free(space->scales);
     *space = (struct space){0};
 }
+
+void space_clear(struct space *space)
+{
+    struct space cleared = {.geo = space->geo, .unit = space->unit};
+    space_free(space);
+    *space = cleared;
+}

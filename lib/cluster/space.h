@@ -40,6 +40,8 @@ double space_length(const struct space *space, double distance);
 bool name_is_default(const char *name);
 
 struct space space_copy(const struct space *space);
+/* Forgets the columns and their scales. */
+void space_clear(struct space *space);
 void space_free(struct space *space);
 
 #endif

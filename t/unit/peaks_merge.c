@@ -96,7 +96,8 @@ static void summary_check(size_t dimensions, size_t count, bool wild)
     struct summary merged = summary_by_parts(&whole, &points);
     summary_add(&whole, &points);
     struct buffer expected = summary_bytes(&whole), found = summary_bytes(&merged);
-    CHECK(found.length == expected.length && memcmp(found.data, expected.data, found.length) == 0,
+    CHECK(found.data && expected.data && found.length == expected.length &&
+              memcmp(found.data, expected.data, found.length) == 0,
           "the parts do not add up to the whole");
     summary_cloud(&merged, &kept);
     CHECK(fabs(cloud_weight(&kept) / cloud_weight(&points) - 1) < 1e-9, "weight was lost");
