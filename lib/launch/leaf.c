@@ -13,7 +13,10 @@
 static const double terminate_seconds = 1, settle_seconds = 0.3;
 
 /* A running leaf brings its own memory, so that its live waves never go to the spool's file. */
-enum { LEAF_MEMORY = 192 << 10, LIVE_READ_BYTES = 24 << 10 };
+enum { LEAF_MEMORY = 192 << 10, TASK_DESCRIPTORS = 3 };
+
+/* Every read wakes the writer, so large waves are worth a whole pipe's memory; small ones are not. */
+enum { LIVE_READ_LEAST = 24 << 10, LIVE_READ_WAVES = 8 };
 
 void leaves_break_starved(struct run *run)
 {
@@ -33,14 +36,22 @@ static void leaf_spoil(struct leaf *leaf, const char *reason)
     loop_wake(loop_now());
 }
 
+static void live_note(struct leaf *leaf, uint64_t wave_bytes)
+{
+    if (leaf->run->starved)
+        leaves_break_starved(leaf->run);
+    (leaf->reducer.process ? &leaf->reducer : &leaf->command)->bite = MAX(LIVE_READ_LEAST, LIVE_READ_WAVES * wave_bytes);
+}
+
 static void wave_take(void *context, struct portion *portion, const struct spool *spool,
                       uint64_t start, uint64_t end)
 {
     struct leaf *leaf = context;
-    if (leaf->run->starved && portion->live)
-        leaves_break_starved(leaf->run);
+    if (portion->number < leaf->shortcut.wave_count)
+        return;
+    leaf->run->junction.closed = true;
     if (portion->live)
-        (leaf->reducer.process ? &leaf->reducer : &leaf->command)->bite = LIVE_READ_BYTES;
+        live_note(leaf, end - start);
     stream_leaf_wave(leaf->run->stream, leaf->branch, portion, spool, start, end);
 }
 
@@ -72,6 +83,28 @@ static bool result_is_wanted(void *owner)
     return stream->job.at_once || !stream_leaf_is_ahead(leaf->branch);
 }
 
+static int reducer_start(struct leaf *leaf, struct error *error)
+{
+    const struct job *job = &leaf->run->stream->job;
+    if (run_task_start(leaf->run, &leaf->reducer, job->reducer, leaf->branch, true, error) < 0)
+        return -1;
+    if (!leaf->command.marked && !(job->flags & JOB_RAW)) {
+        leaf->command.onward = &leaf->reducer.in;
+        leaf->command.passed = &leaf->usage.bytes_in;
+    }
+    return 0;
+}
+
+static void reducer_start_late(struct leaf *leaf)
+{
+    struct error error;
+    loop_reserve(-TASK_DESCRIPTORS);
+    shortcut_leave(&leaf->shortcut, &leaf->feed.bytes);
+    leaf->command.bite = 0;
+    if (reducer_start(leaf, &error) < 0)
+        leaf_spoil(leaf, error.text);
+}
+
 static void command_output(void *owner, struct span bytes)
 {
     struct leaf *leaf = owner;
@@ -79,7 +112,12 @@ static void command_output(void *owner, struct span bytes)
     leaf->usage.bytes_in += bytes.length;
     if (stream->job.flags & JOB_RAW)
         stream_note(stream, NOTE_RAW, leaf->branch->first_rank, "", bytes);
-    if (leaf->reducer.process) {
+    if (leaf->shortcut.junction) {
+        if (!shortcut_feed(&leaf->shortcut, bytes))
+            reducer_start_late(leaf);
+        else if (leaf->shortcut.wave_count)
+            live_note(leaf, leaf->shortcut.bytes_out / leaf->shortcut.wave_count);
+    } else if (leaf->reducer.process) {
         size_t put = watch_write(&leaf->reducer.in, bytes);
         spool_put(&leaf->feed.bytes, bytes.data + put, bytes.length - put);
     } else if (!(stream->job.flags & JOB_RAW) || (stream->job.flags & JOB_LOOP)) {
@@ -143,12 +181,12 @@ static int tasks_start(struct leaf *leaf, struct error *error)
                                   .output = command_output,
                                   .errors = errors,
                                   .marked = plain};
-    if (*job->reducer &&
-        run_task_start(run, &leaf->reducer, job->reducer, leaf->branch, true, error) < 0)
+    if (run->junction.resident) {
+        leaf->shortcut = (struct shortcut){
+            .junction = &run->junction, .stream = run->stream, .branch = leaf->branch};
+        loop_reserve(TASK_DESCRIPTORS);
+    } else if (*job->reducer && reducer_start(leaf, error) < 0) {
         return -1;
-    if (*job->reducer && !plain && !(job->flags & JOB_RAW)) {
-        leaf->command.onward = &leaf->reducer.in;
-        leaf->command.passed = &leaf->usage.bytes_in;
     }
     struct buffer wrapped = {0};
     if (plain)
@@ -162,6 +200,7 @@ static int tasks_start(struct leaf *leaf, struct error *error)
 static void leaf_end(struct leaf *leaf, enum state state, int exit)
 {
     leaf->usage.state = state;
+    leaf->usage.bytes_out += leaf->shortcut.bytes_out;
     leaf->usage.wall = loop_now() - leaf->started_at;
     leaf_stop(leaf);
     stream_leaf_end(leaf->run->stream, leaf->branch, exit, &leaf->usage);
@@ -209,6 +248,9 @@ void leaf_stop(struct leaf *leaf)
     task_stop(&leaf->reducer);
     lines_finish(&leaf->lines);
     spool_free(&leaf->feed.bytes);
+    if (leaf->shortcut.junction)
+        loop_reserve(-TASK_DESCRIPTORS);
+    shortcut_free(&leaf->shortcut);
     cutter_free(&leaf->cutter);
     free(leaf->name);
 }
@@ -318,7 +360,7 @@ static void leaf_judge(struct leaf *leaf)
         exit = exit ? exit : reducer->exit;
     }
     struct error error;
-    if (counts && cutter_finish(&leaf->cutter, &error) < 0)
+    if (counts && !leaf->shortcut.junction && cutter_finish(&leaf->cutter, &error) < 0)
         leaf_spoil(leaf, error.text);
     if (leaf->silent || refused)
         leaf_end(leaf, leaf->silent ? STATE_LOST : STATE_UNREACHABLE, EXIT_NONE);
@@ -336,6 +378,9 @@ bool leaf_step(struct leaf *leaf)
     timeout_step(leaf);
     bool over = task_step(&leaf->command);
     silence_step(leaf);
+    if (over && leaf->shortcut.junction && !shortcut_is_complete(&leaf->shortcut) &&
+        !command_is_void(leaf))
+        reducer_start_late(leaf);
     if (leaf->reducer.process) {
         over &= reducer_step(leaf, over);
         /* The reducer may just have made room, or have gone. */

@@ -12,6 +12,7 @@ struct leaf {
     bool running;
     struct task command, reducer;
     struct supply feed; /* from the one to the other */
+    struct shortcut shortcut;
     struct cutter cutter;
     struct lines lines;
     struct usage usage;

@@ -97,6 +97,11 @@ bool loop_has_room(size_t descriptors)
     return setrlimit(RLIMIT_NOFILE, &limit) == 0 && needed <= limit.rlim_cur;
 }
 
+void loop_reserve(int descriptors)
+{
+    loop.open_count += (size_t)descriptors;
+}
+
 void watch_open(struct watch *watch, int fd, void (*ready)(void *owner), void *owner)
 {
     *watch = (struct watch){true, fd, INTEREST_NONE, ready, owner};

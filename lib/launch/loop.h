@@ -26,6 +26,8 @@ double loop_now(void);
 bool loop_is_told_to_stop(void);
 /* Whether so many more descriptors can be open, the limit being raised if need be. */
 bool loop_has_room(size_t descriptors);
+/* Counts so many more descriptors as open, or fewer, for a task that may have to start later. */
+void loop_reserve(int descriptors);
 
 /* Takes the descriptor, which no longer blocks. */
 void watch_open(struct watch *watch, int fd, void (*ready)(void *owner), void *owner);

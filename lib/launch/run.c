@@ -75,8 +75,19 @@ void run_end(void *site, struct stream *stream)
     struct run *run = stream->driver;
     run_stop(run);
     run_file_abandon(run);
+    junction_free(&run->junction);
     free(run->leaves);
     free(run);
+}
+
+/* By the time that a leaf starts, the files have come that could replace the reducer. */
+static void junction_open(struct run *run)
+{
+    const struct stream *stream = run->stream;
+    const char *arguments = stream->reduces && stream->job.sync.kind != SYNC_NONE
+                                ? run_own_arguments(run, stream->job.reducer, "tbon-reduce")
+                                : NULL;
+    run->junction.resident = arguments ? resident_new(arguments) : NULL;
 }
 
 static bool leaves_start(struct run *run)
@@ -94,6 +105,8 @@ static bool leaves_start(struct run *run)
             loop_wake(loop_now());
             break;
         }
+        if (run->started_count == 0)
+            junction_open(run);
         leaf_start(&run->leaves[run->started_count++]);
     }
     return stream->done;
@@ -112,6 +125,12 @@ static bool stage_step(struct run *run, struct task *task, struct supply *feed, 
         *moved = true;
         return false;
     }
+    if (task == &run->reducer && run->junction.used) {
+        struct buffer lead = {0};
+        junction_hand_over(&run->junction, run->stream, &lead);
+        watch_write(&task->in, buffer_span(&lead));
+        buffer_free(&lead);
+    }
     bool was_full = spool_size(&feed->bytes) >= FEED_WINDOW;
     *moved |= task_feed(task, feed) && was_full;
     if (!task_step(task))
@@ -129,7 +148,10 @@ bool run_step(struct run *run)
         return false;
     }
     bool moved = false;
-    if (stage_step(run, &run->reducer, &stream->reducer, stream->job.reducer, &moved)) {
+    run->junction.closed |= stream->branch_count > run->leaf_count;
+    if (run->junction.resident && !run->junction.closed) {
+        moved = junction_step(&run->junction, stream);
+    } else if (stage_step(run, &run->reducer, &stream->reducer, stream->job.reducer, &moved)) {
         stream_reducer_end(stream, run->reducer.process->exit, run->reducer.process->killed);
         task_stop(&run->reducer);
     }

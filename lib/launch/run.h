@@ -2,6 +2,7 @@
 #ifndef LAUNCH_RUN_H
 #define LAUNCH_RUN_H
 
+#include "launch/shortcut.h"
 #include "launch/site.h"
 #include "launch/task.h"
 
@@ -11,6 +12,7 @@ struct run {
     struct leaf *leaves;
     size_t leaf_count, started_count, ended_count;
     bool starved; /* leaves are waiting for others to free descriptors */
+    struct junction junction;
     struct task reducer, down_filter;
     double cpu; /* of those two, less this process's when the stream began */
     int file;   /* the one that is arriving, or -1 */
@@ -28,6 +30,9 @@ bool run_step(struct run *run);
 /* Starts a task with the stream's environment. `leaf` is NULL for the node's own tasks. */
 int run_task_start(struct run *run, struct task *task, const char *command,
                    const struct branch *leaf, bool with_stdin, struct error *error);
+
+/* The rest of a plain command that would run this very file as `name`; otherwise NULL. */
+const char *run_own_arguments(const struct run *run, const char *command, const char *name);
 
 /* Appends the TBON_ variables that say where a task is, each as NAME=VALUE and a NUL. */
 void run_variables(const struct run *run, const char *host, const struct branch *leaf,

@@ -1,4 +1,5 @@
 /* How a stream's commands are run: their environment, their directory, and by which shell. */
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "launch/copy.h"
@@ -100,6 +101,21 @@ static bool plain_words_put(const char *path, const char *command, struct buffer
     }
     buffer_put_u8(out, '\0');
     return true;
+}
+
+const char *run_own_arguments(const struct run *run, const char *command, const char *name)
+{
+    struct buffer path = {0}, program = {0};
+    struct span first = {command, strcspn(command, " ")};
+    struct stat found, own;
+    path_put(run->site, &path);
+    bool is_own = shell_is_plain(command) && span_equal(first, span_of(name)) &&
+                  program_find(path.data + strlen("PATH="), first, &program) &&
+                  stat(program.data, &found) == 0 && stat(copy_path(), &own) == 0 &&
+                  found.st_dev == own.st_dev && found.st_ino == own.st_ino;
+    buffer_free(&path);
+    buffer_free(&program);
+    return is_own ? command + first.length : NULL;
 }
 
 static int words_start(struct task *task, const struct buffer *words, struct process_setup *setup,

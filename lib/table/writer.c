@@ -83,7 +83,7 @@ bool writer_keeps_state(const struct writer *writer)
 /* Writes what is ready, if there are at least `least` bytes of it. */
 static int out_write(struct writer *writer, size_t least, struct error *error)
 {
-    if (writer->out.length < least)
+    if (writer->out.length < least || writer->fd == WRITER_KEEPS)
         return 0;
     writer->begun = true;
     int status = io_write(writer->fd, writer->out.data, writer->out.length);
@@ -208,4 +208,11 @@ int writer_finish(struct writer *writer, struct error *error)
     else
         recorder_end(&writer->recorder, &writer->out);
     return out_write(writer, 1, error);
+}
+
+struct span writer_take(struct writer *writer)
+{
+    struct span bytes = buffer_span(&writer->out);
+    writer->out.length = 0;
+    return bytes;
 }

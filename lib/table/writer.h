@@ -15,6 +15,9 @@ struct writer_options {
 
 struct writer;
 
+/* In place of a descriptor: the bytes are kept for writer_take. */
+enum { WRITER_KEEPS = -1 };
+
 /* `name` is for messages. Only the start of a live stream is written before the first head. */
 struct writer *writer_new(int fd, const char *name, const struct writer_options *options);
 /* Says, before the first head, whether the waves are a series. */
@@ -37,6 +40,8 @@ int writer_wave(struct writer *writer, const struct wave_mark *mark, struct erro
 int writer_flush(struct writer *writer, struct error *error);
 /* Ends an open wave and the stream, and flushes. */
 int writer_finish(struct writer *writer, struct error *error);
+/* What was kept since the last call. It lasts until the next call on the writer. */
+struct span writer_take(struct writer *writer);
 void writer_free(struct writer *writer);
 
 #endif

@@ -18,16 +18,34 @@ static void wave_emit(struct stream *stream, uint64_t position)
     marks_push(&stream->wave_ends, lane->end, stream->portion.number + 1);
 }
 
+static void leaf_portion_put(struct stream *stream, struct branch *leaf, uint64_t position,
+                             struct portion *portion)
+{
+    portion->covered.count = 0;
+    rank_set_add(&portion->covered, leaf->first_rank, leaf->end_rank);
+    portion_put(stream, &leaf->inboxes[LANE_WAVES].spool, position, portion);
+}
+
 void stream_leaf_wave(struct stream *stream, struct branch *leaf, struct portion *portion,
                       const struct spool *spool, uint64_t start, uint64_t end)
 {
     struct spool *inbox = &leaf->inboxes[LANE_WAVES].spool;
-    portion->covered.count = 0;
-    rank_set_add(&portion->covered, leaf->first_rank, leaf->end_rank);
     uint64_t position = item_begin(inbox);
     spool_put_spooled(inbox, spool, start, end);
-    portion_put(stream, inbox, position, portion);
+    leaf_portion_put(stream, leaf, position, portion);
     stream->bytes_in += end - start;
+}
+
+void stream_leaf_rows(struct stream *stream, struct branch *leaf, struct portion *portion,
+                      struct span head, struct span rows)
+{
+    struct spool *inbox = &leaf->inboxes[LANE_WAVES].spool;
+    uint64_t position = item_begin(inbox);
+    spool_put(inbox, head.data, head.length);
+    spool_put(inbox, rows.data, rows.length);
+    portion->head_length = (uint32_t)head.length;
+    leaf_portion_put(stream, leaf, position, portion);
+    stream->bytes_in += head.length + rows.length;
 }
 
 /* A child may forget a wave only when the root has the wave of that number from this node. */

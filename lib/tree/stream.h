@@ -146,6 +146,9 @@ bool stream_leaf_may_start(const struct stream *stream, const struct branch *lea
 bool stream_leaf_is_ahead(const struct branch *leaf);
 void stream_leaf_wave(struct stream *stream, struct branch *leaf, struct portion *portion,
                       const struct spool *spool, uint64_t start, uint64_t end);
+/* The same for a wave that is in memory, as a TABLES frame and its ROWS. */
+void stream_leaf_rows(struct stream *stream, struct branch *leaf, struct portion *portion,
+                      struct span head, struct span rows);
 /* The usage's id is filled in. */
 void stream_leaf_end(struct stream *stream, struct branch *leaf, int exit, struct usage *usage);
 
