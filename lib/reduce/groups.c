@@ -131,6 +131,29 @@ static void slice_prefetch(const struct groups *groups, const uint32_t *hashes, 
     }
 }
 
+/*
+ * Finds the short keys that are in their first slot, and lists the others. No branch waits for a
+ * load, so that many are under way at once. An empty slot stands for the first group.
+ */
+static size_t slice_guess(const struct groups *groups, const uint32_t *hashes,
+                          const struct stored_key *packed, size_t count, char **cells,
+                          uint32_t *missed)
+{
+    const struct groups table = *groups;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t number = (uint32_t)table.slots[hashes[i] & (table.slot_count - 1)];
+        cells[i] = (char *)(slot_record(&table, number + !number) + 1);
+    }
+    size_t miss_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct stored_key *record = (const struct stored_key *)cells[i] - 1;
+        missed[miss_count] = (uint32_t)i;
+        miss_count += ((record->low ^ packed[i].low) | (record->high ^ packed[i].high) |
+                       packed[i].high >> 63) != 0;
+    }
+    return miss_count;
+}
+
 void groups_find(struct groups *groups, const struct span *keys, size_t count, char **cells)
 {
     struct stored_key packed[SLICE_ROWS];
@@ -140,8 +163,15 @@ void groups_find(struct groups *groups, const struct span *keys, size_t count, c
         packed[i] = key_pack(keys[i]);
         hashes[i] = key_hash(keys[i], packed[i]);
     }
-    if (groups->slot_count > CACHED_SLOTS_MOST)
+    if (groups->slot_count > CACHED_SLOTS_MOST) {
         slice_prefetch(groups, hashes, count);
+    } else if (groups->count > 0) {
+        uint32_t missed[SLICE_ROWS];
+        size_t miss_count = slice_guess(groups, hashes, packed, count, cells, missed);
+        for (const uint32_t *i = missed; i < missed + miss_count; i++)
+            cells[*i] = group_find(groups, hashes[*i], keys[*i], packed[*i]);
+        return;
+    }
     for (size_t i = 0; i < count; i++)
         cells[i] = group_find(groups, hashes[i], keys[i], packed[i]);
 }

@@ -15,7 +15,7 @@ enum { OWN_GROUPS_MOST = 1 << 14 };
 
 struct worker {
     struct intake intake;
-    struct groups groups; /* for batches that came while another thread had the shared ones */
+    struct groups groups; /* its own stay in its cache; the first worker has the shared ones */
     char apart[64];       /* keeps threads off each other's cache lines */
 };
 
@@ -173,14 +173,12 @@ static int summary_rows(void *self, unsigned index, const struct batch *batch, s
     struct worker *worker = &summary->workers[index];
     if (batch->row_count && samples_admit(summary, error) < 0)
         return error_prefix(error, "%s", batch->origin->file);
-    if (pthread_mutex_trylock(&summary->lock) != 0) {
-        if (worker->groups.count < OWN_GROUPS_MOST) {
-            worker->groups.stride = summary->groups.stride;
-            summary->workers_have_groups = true;
-            return intake_batch(&worker->intake, &worker->groups, batch, error);
-        }
-        pthread_mutex_lock(&summary->lock);
+    if (index > 0 && worker->groups.count < OWN_GROUPS_MOST) {
+        worker->groups.stride = summary->groups.stride;
+        summary->workers_have_groups = true;
+        return intake_batch(&worker->intake, &worker->groups, batch, error);
     }
+    pthread_mutex_lock(&summary->lock);
     int status = intake_batch(&worker->intake, &summary->groups, batch, error);
     pthread_mutex_unlock(&summary->lock);
     return status;
