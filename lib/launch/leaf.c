@@ -15,7 +15,8 @@ static const double terminate_seconds = 1, settle_seconds = 0.3;
 /* A running leaf brings its own memory, so that its live waves never go to the spool's file. */
 enum { LEAF_MEMORY = 192 << 10, TASK_DESCRIPTORS = 3 };
 
-/* Every read wakes the writer, so large waves are worth a whole pipe's memory; small ones are not. */
+/* Every read wakes the writer, so large waves are worth a whole pipe's memory; small ones are not.
+ */
 enum { LIVE_READ_LEAST = 24 << 10, LIVE_READ_WAVES = 8 };
 
 void leaves_break_starved(struct run *run)
@@ -40,7 +41,8 @@ static void live_note(struct leaf *leaf, uint64_t wave_bytes)
 {
     if (leaf->run->starved)
         leaves_break_starved(leaf->run);
-    (leaf->reducer.process ? &leaf->reducer : &leaf->command)->bite = MAX(LIVE_READ_LEAST, LIVE_READ_WAVES * wave_bytes);
+    (leaf->reducer.process ? &leaf->reducer : &leaf->command)->bite =
+        MAX(LIVE_READ_LEAST, LIVE_READ_WAVES * wave_bytes);
 }
 
 static void wave_take(void *context, struct portion *portion, const struct spool *spool,

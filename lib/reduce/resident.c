@@ -28,8 +28,9 @@ static bool arguments_parse(struct plan *plan, const char *arguments)
             count++;
     bool groups = count == WORDS_MOST && strcmp(words[0], "-g") == 0;
     struct error unused;
-    bool plain = (count == 1 || groups) &&
-                 plan_parse(plan, words[count - 1], groups ? words[1] : NULL, NULL, 0, &unused) == 0;
+    bool plain =
+        (count == 1 || groups) &&
+        plan_parse(plan, words[count - 1], groups ? words[1] : NULL, NULL, 0, &unused) == 0;
     free(copy);
     return plain && plan->shape == OP_GROUPS;
 }

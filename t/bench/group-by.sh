@@ -23,9 +23,9 @@ agree() {
 
 few=$(table 1000)
 mawk="mawk -F, -v OFS=, '{ n[\$1]++; s[\$1] += \$2 } END { for (k in n) print k, n[k], s[k] }'"
-theirs=$(bench_seconds "$mawk ${few@Q} > answer" 3)
+times=$(bench_in_turn "$ours ${few@Q} > ours" "$mawk ${few@Q} > answer" 9)
 agree "$few" answer
-bench_faster 'group-by, 1,000 keys' "$(bench_seconds "$ours ${few@Q} > ours" 9)" mawk "$theirs" 12
+bench_faster 'group-by, 1,000 keys' "${times% *}" mawk "${times#* }" 12
 
 many=$(table "$(bench_size 1000000)")
 datamash="/usr/bin/time -f %M -o memory datamash -t, -s -g 1 count 2 sum 2"

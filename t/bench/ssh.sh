@@ -20,16 +20,23 @@ cold="tbon-spawn --rsh '$RSH' -w '$hosts' $job"
 clush="clush -S -b -o '-F $SSH_CONFIG' -w '$hosts' uname -r"
 pdsh="PDSH_SSH_ARGS='-F $SSH_CONFIG %h' pdsh -S -R ssh -w '$hosts' uname -r | dshbak -c"
 
-# seconds COMMAND RUNS: the time, if the answer is one class with every host in it.
+# one_class FILE: it has every host in it.
+one_class() {
+    bench_check "$1" "$hosts $(uname -r)" "$(grep -oF -e "$hosts" -e "$(uname -r)" "$1" | xargs)"
+}
+
+# seconds COMMAND RUNS
 seconds() {
     bench_seconds "$1 > answer" "$2"
-    bench_check "$1" "$hosts $(uname -r)" "$(grep -oF -e "$hosts" -e "$(uname -r)" answer | xargs)"
+    one_class answer
 }
 
 first=$(seconds "$cold" 1)
-ours=$(seconds "$cold" 3)
-clush_seconds=$(seconds "$clush" 3)
-pdsh_seconds=$(seconds "$pdsh" 1)
+times=$(bench_in_turn "$cold > ours" "$clush > theirs" 7)
+one_class ours
+one_class theirs
+ours=${times% *} clush_seconds=${times#* }
+pdsh_seconds=$(seconds "$pdsh" 3)
 bench_faster "$count hosts, first contact" "$first" clush "$clush_seconds"
 bench_faster "$count hosts, programs cached" "$ours" clush "$clush_seconds" 1
 bench_faster "$count hosts, programs cached" "$ours" pdsh "$pdsh_seconds"

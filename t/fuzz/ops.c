@@ -15,6 +15,17 @@ static bool is_costly(const char *where)
     return repeats > 3;
 }
 
+/* A sample may last 100,000 intervals, and gives a row for each: too slow under the fuzzer. */
+static bool spans_far(const char *ops)
+{
+    struct plan plan;
+    struct error error;
+    bool far = plan_parse(&plan, ops, NULL, NULL, 0, &error) == 0 && plan.shape == OP_ALIGN &&
+               plan.span > 1000 * grid_edge(&plan.grid, 1);
+    plan_release(&plan);
+    return far;
+}
+
 static void command_check(const struct command *command)
 {
     struct buffer input = {0}, state = {0}, again = {0};
@@ -38,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     const char *groups = strsep(&rest, "\n");
     command.groups = groups && *groups ? groups : NULL;
     command.where = rest && *rest ? rest : NULL;
-    if (!is_costly(command.where))
+    if (!is_costly(command.where) && !spans_far(command.ops))
         command_check(&command);
     free(text);
     return 0;

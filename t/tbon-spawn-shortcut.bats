@@ -1,0 +1,105 @@
+#!/usr/bin/env bats
+# One-row live waves under a plain tbon-reduce, which need no reducer's process.
+# shellcheck disable=SC2016
+load common
+load spawn
+
+# live FILE ROWS [OPTION...]: live waves of those rows, given with blanks between them.
+live() {
+    tr ' ' '\n' <<< "k,v $2" | tbon-cat --every 1 "${@:3}" -o "$1.rec"
+}
+
+# same STATUS ARGUMENTS SPAWN-OPTION...: quotes in the reducer rule out the shortcut.
+same() {
+    local status=$1 arguments=$2 quote actual
+    shift 2
+    for quote in '' "'"; do
+        actual=0
+        tbon-spawn -r "${quote}tbon-reduce$quote $arguments" "$@" > "out$quote" 2> "err$quote" ||
+            actual=$?
+        equal "exit $actual" "exit $status"
+    done
+    cmp out "out'"
+}
+
+@test "the records are those that reducers' processes give, for any op and tree" {
+    live 0 'a,1 b,2 b, c,4'
+    live 1 'a,10 a,20 b,30'
+    live 2 'z,-5 b,6 b,7 c,9223372036854775807 d,1'
+    live 3 'a,0.5 b,1e100'
+    cp 0.rec 4.rec
+    for arguments in sum:v '-g k count,min:v,max:2,mean:V,sd:v,p90:v,distinct:k' '-g _host sum:v' \
+        hist:v:1e99 concat; do
+        for fanout in 0 2; do
+            same 0 "$arguments" -n 5 -k $fanout 'cat $TBON_RANK.rec'
+        done
+    done
+    same 0 '-g k sum:v' -n 2 --to csv 'cat $TBON_RANK.rec'
+    equal "$(< out)" wave,leaves,k,sum_v 0,2,a,11 1,2,a,20 1,2,b,2 2,2,b,30 3,1,c,4
+    for length in 0 3 1024 10000; do
+        same 0 sum:v,mean:v,max:v -n 7 array-leaf 50 $length
+    done
+}
+
+@test "no process is started for them, unless a file that was sent replaces the reducer" {
+    local command='array-leaf 1 0 | head -c -16; echo $PPID > node; cat gate; array-leaf 1 0 | tail -c 16'
+    mkfifo gate
+    tbon-spawn -n 2 -r 'tbon-reduce sum:v' --to csv "$command" > out &
+    exec 4<> gate
+    eventually has_lines out 2
+    equal "$(ps -o comm= --ppid "$(< node)" | sort | xargs)" 'sh sh tbon-guard'
+    eventually test "$(pgrep -cx cat -P "$(pgrep -d, -P "$(< node)")")" = 2
+    exec 4>&-
+    awaited $! 0
+    equal "$(< out)" wave,leaves,sum_v 0,2,3
+
+    printf '#!/bin/sh\nexec tbon tbon-reduce max:v\n' > tbon-reduce
+    chmod +x tbon-reduce
+    run -0 tbon-spawn -n 2 --file tbon-reduce -r 'tbon-reduce sum:v' --to csv array-leaf 1 0
+    equal "$output" wave,leaves,max_v 0,2,2
+}
+
+@test "processes take over at any wave that needs them, and none is lost or repeated" {
+    live 0 "$(seq -f 'a,%.0f' 2000 | xargs)"
+    { echo k,v && seq -f 'a,%.0f' 1500 && seq -f 'a,%.1f' 1501 2000; } > turning.csv
+    tbon-cat --every 1 -o 1.rec turning.csv
+    same 0 sum:v -n 2 --to csv 'cat $TBON_RANK.rec'
+    seq 0 1999 | awk '{ print $1 ",2," 2 * $1 + 2 }' | cmp - <(tail -n +2 out)
+
+    same 0 sum:v -n 3 --to csv '{ echo v; echo 1; sleep 0.5; echo 2; } |
+        tbon-cat --every 1 --to rec | dd bs=$((TBON_RANK * 4 + 1)) status=none'
+    equal "$(< out)" wave,leaves,sum_v 0,3,3 1,3,6
+    printf 'v\n7\n8\n' > 1.rec
+    same 0 sum:v -n 2 --to csv 'cat $TBON_RANK.rec'
+    equal "$(sed -n 2,3p out)" 0,2,16 1,1,2
+}
+
+# Each leaf gives 1, 2 and 3, as far as it gets.
+second_leaf_fails() {
+    run -3 --separate-stderr tbon-spawn -n 2 -r 'tbon-reduce sum:v' --to csv 'cat $TBON_RANK.rec'
+    awk -F, 'NR > 1 && $3 == $2 * ($1 + 1) { right++ } END { exit right != 3 }' <<< "$output"
+}
+
+@test "a leaf whose rows or bytes are wrong fails alone" {
+    live 0 'a,1 a,2 a,3'
+    for rows in 'a,x a,y' 'a,1 a,x'; do
+        live 1 "$rows"
+        second_leaf_fails
+        # shellcheck disable=SC2154
+        contains "$stderr" 'is not a number'
+    done
+    cat 0.rec 0.rec > 1.rec
+    second_leaf_fails
+    size=$(wc -c < 0.rec)
+    for ((at = 9; at < size; at += 7)); do
+        for damage in "head -c $at 0.rec" "head -c $at 0.rec; printf '\\333'; tail -c +$((at + 2)) 0.rec"; do
+            sh -c "$damage" > 1.rec
+            cmp -s 0.rec 1.rec || second_leaf_fails
+        done
+    done
+}
+
+@test "arrays that cannot be combined are an error" {
+    fails 1 'cannot be combined' tbon-spawn -n 2 -r 'tbon-reduce sum:v' 'array-leaf 2 $((TBON_RANK + 2))'
+    fails 1 'holds arrays' tbon-spawn -n 2 -r 'tbon-reduce p50:v' array-leaf 2 2
+}
