@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 16384, MEMORY_BYTES = 1 << 20 };
+enum { PAGE_BYTES = 16384, MEMORY_BYTES = 1 << 20, CACHE_LINE = 64 };
 
 struct spool_page {
     char *data; /* NULL if the page is in the file */
@@ -223,6 +223,13 @@ void spool_patch(struct spool *spool, uint64_t position, const void *bytes, size
     }
 }
 
+/* A node reads more spools in turn than the processor can follow by itself. */
+static void page_prefetch(const struct spool_page *page, size_t offset)
+{
+    for (size_t line = 2; line < 4 && offset + line * CACHE_LINE < page->capacity; line++)
+        __builtin_prefetch(page->data + offset + line * CACHE_LINE);
+}
+
 void spool_drop(struct spool *spool, uint64_t position)
 {
     spool->start = MIN(position, spool->end);
@@ -234,6 +241,8 @@ void spool_drop(struct spool *spool, uint64_t position)
     /* What is being used up, perhaps a few bytes at a time, is read from the file only once. */
     if (spool->page_count > 0 && !spool->pages[spool->first_page].data)
         page_load(&spool->pages[spool->first_page]);
+    if (spool->page_count > 0)
+        page_prefetch(&spool->pages[spool->first_page], offset_at(spool, spool->start));
     /* An empty spool uses its one page again, from the front. */
     if (spool->start == spool->end)
         spool->base = spool->end;
