@@ -9,11 +9,11 @@ sum='tbon-reduce sum:v'
 
 # classes_compare WHAT LIMIT: `uname -r` at every leaf, with so many files open at most.
 classes_compare() {
-    local limit="ulimit -n $2;" ours theirs
-    ours=$(bench_seconds "$limit tbon-spawn -n $count -r 'tbon-reduce classes' -- uname -r > answer")
+    local limit="ulimit -n $2;" times
+    times=$(bench_in_turn "$limit tbon-spawn -n $count -r 'tbon-reduce classes' -- uname -r > answer" \
+        "$limit clush -S --worker=exec -b -w 'n[1-$count]' uname -r" 5)
     bench_check classes "$count,$(uname -r)" "$(tbon-cat --to csv -c count,output answer | tail -n +2)"
-    theirs=$(bench_seconds "$limit clush -S --worker=exec -b -w 'n[1-$count]' uname -r" 3)
-    bench_faster "$1" "$ours" clush "$theirs" 3
+    bench_faster "$1" "${times% *}" clush "${times#* }" 3
 }
 
 descendants() {
