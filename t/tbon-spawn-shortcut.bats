@@ -74,27 +74,25 @@ same() {
     equal "$(sed -n 2,3p out)" 0,2,16 1,1,2
 }
 
-# Each leaf gives 1, 2 and 3, as far as it gets.
+# second_leaf_fails MESSAGE: each leaf gives 1, 2 and 3, as far as it gets.
 second_leaf_fails() {
-    run -3 --separate-stderr tbon-spawn -n 2 -r 'tbon-reduce sum:v' --to csv 'cat $TBON_RANK.rec'
-    awk -F, 'NR > 1 && $3 == $2 * ($1 + 1) { right++ } END { exit right != 3 }' <<< "$output"
+    fails 3 "$1" tbon-spawn -n 2 -r 'tbon-reduce sum:v' -o out.csv 'cat $TBON_RANK.rec'
+    awk -F, 'NR > 1 && $3 == $2 * ($1 + 1) { right++ } END { exit right != 3 }' out.csv
 }
 
 @test "a leaf whose rows or bytes are wrong fails alone" {
     live 0 'a,1 a,2 a,3'
     for rows in 'a,x a,y' 'a,1 a,x'; do
         live 1 "$rows"
-        second_leaf_fails
-        # shellcheck disable=SC2154
-        contains "$stderr" 'is not a number'
+        second_leaf_fails 'is not a number'
     done
     cat 0.rec 0.rec > 1.rec
-    second_leaf_fails
+    second_leaf_fails localhost:1
     size=$(wc -c < 0.rec)
     for ((at = 9; at < size; at += 7)); do
         for damage in "head -c $at 0.rec" "head -c $at 0.rec; printf '\\333'; tail -c +$((at + 2)) 0.rec"; do
             sh -c "$damage" > 1.rec
-            cmp -s 0.rec 1.rec || second_leaf_fails
+            cmp -s 0.rec 1.rec || second_leaf_fails localhost:1
         done
     done
 }

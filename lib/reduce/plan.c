@@ -63,7 +63,9 @@ static size_t input_use(struct plan *plan, struct span name, bool as_text)
 void plan_spell(struct plan *plan, size_t index, const char *spelling)
 {
     struct plan_input *input = &plan->inputs[index];
-    int order = strcmp(spelling, input->label);
+    size_t length = strlen(spelling), before = strlen(input->label);
+    /* The shortest wins, since in state a repeated name has a number after it. */
+    int order = length == before ? strcmp(spelling, input->label) : length < before ? -1 : 1;
     if (order == 0 || (input->is_spelled && order > 0))
         return;
     /* A leaf that had no input passes on the label that it began with, which must not win. */

@@ -39,16 +39,38 @@ void result_column(struct result *result, const char *prefix, const char *label,
     result->changed = true;
 }
 
-/* `-g count count` has the columns count and count_2. */
+static uint64_t *uses_of(struct groups *uses, struct span name)
+{
+    return groups_get(uses, name);
+}
+
+/*
+ * `-g count count` has the columns count and count_2. A count_2 that is taken becomes count_3, so
+ * that names which come back in state give the same names again.
+ */
+static void name_make_unique(struct groups *uses, const char *name, struct buffer *out)
+{
+    struct span stem = span_of(name);
+    const char *bar = strrchr(name, '_');
+    if (bar && bar[1] && !bar[1 + strspn(bar + 1, "0123456789")] &&
+        *uses_of(uses, (struct span){name, (size_t)(bar - name)}))
+        stem.length = (size_t)(bar - name);
+    buffer_put_text(out, name);
+    while (*uses_of(uses, buffer_span(out))) {
+        uint64_t *count = uses_of(uses, stem);
+        *count += 1;
+        out->length = stem.length;
+        buffer_printf(out, "_%zu", (size_t)*count);
+    }
+    *uses_of(uses, buffer_span(out)) = 1;
+}
+
 static void values_rebuild(struct result *result)
 {
     struct buffer *names = memory_new(result->field_count, sizeof *names);
     struct groups uses = groups_empty(sizeof(uint64_t));
     for (size_t i = 0; i < result->field_count; i++) {
-        size_t use = (size_t)++ * (uint64_t *)groups_get(&uses, span_of(result->names[i]));
-        buffer_put_text(&names[i], result->names[i]);
-        if (use > 1)
-            buffer_printf(&names[i], "_%zu", use);
+        name_make_unique(&uses, result->names[i], &names[i]);
         result->fields[i].name = buffer_string(&names[i]);
     }
     if (result->values)
