@@ -60,21 +60,40 @@ static size_t input_use(struct plan *plan, struct span name, bool as_text)
     return i;
 }
 
+static bool is_numbering(const char *text)
+{
+    return text[strspn(text, "_0123456789")] == '\0';
+}
+
+/* `name` in the letter case of `spelling`, which state may have renumbered: K and k_2 give k. */
+static char *name_respell(const char *name, const char *spelling)
+{
+    size_t same = 0;
+    while (name[same] && strncasecmp(name + same, spelling + same, 1) == 0)
+        same++;
+    char *label = memory_string(name);
+    if (is_numbering(name + same) && is_numbering(spelling + same))
+        memcpy(label, spelling, same);
+    return label;
+}
+
 void plan_spell(struct plan *plan, size_t index, const char *spelling)
 {
     struct plan_input *input = &plan->inputs[index];
-    size_t length = strlen(spelling), before = strlen(input->label);
-    /* The shortest wins, since in state a repeated name has a number after it. */
-    int order = length == before ? strcmp(spelling, input->label) : length < before ? -1 : 1;
-    if (order == 0 || (input->is_spelled && order > 0))
-        return;
+    bool by_number = is_column_number(input->name);
+    char *label = by_number ? memory_string(spelling) : name_respell(input->name, spelling);
     /* A leaf that had no input passes on the label that it began with, which must not win. */
-    if (is_column_number(input->name)
-            ? spelling[0] == 'c' && strcmp(spelling + 1, input->name) == 0
-            : strcmp(spelling, input->name) == 0 || strcasecmp(spelling, input->name) != 0)
+    bool is_unspelled = by_number ? label[0] == 'c' && strcmp(label + 1, input->name) == 0
+                                  : strcmp(label, input->name) == 0;
+    /* The shortest wins, since in state a repeated name has a number after it. */
+    size_t length = strlen(label), before = strlen(input->label);
+    bool is_better = length == before ? strcmp(label, input->label) < 0 : length < before;
+    if (is_unspelled || (input->is_spelled && !is_better)) {
+        free(label);
         return;
+    }
     free(input->label);
-    input->label = memory_string(spelling);
+    input->label = label;
     input->is_spelled = true;
 }
 
