@@ -54,13 +54,13 @@ peers  datamash        install has_program datamash
 peers  pdsh            install has_program pdsh
 peers  clustershell    install has_program clush
 peers  openmpi-bin     install has_program mpirun
-peers  libopenmpi-dev  install has_program mpicc
+peers  libopenmpi-dev  install has_header mpi.h mpicc
 peers  python3-sklearn install has_module sklearn
 peers  python3-opencv  install has_module cv2
 '
 
 has_program() { command -v "$1"; }
-has_header() { printf '#include <stdio.h>\n#include <%s>\n' "$1" | $CC -E -; }
+has_header() { printf '#include <stdio.h>\n#include <%s>\n' "$1" | ${2:-$CC} -E -x c -; }
 has_library() { [ -z "$(LD_PRELOAD=$1 env true 2>&1)" ]; }
 has_module() { /usr/bin/python3 -c "import $1"; }
 has_fuzzer() { ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*; }
