@@ -24,6 +24,7 @@ test   perl            install perl -MFile::Glob -MIPC::Open3 -MPOSIX -MTime::Hi
 test   parallel        unpack  has_program parallel
 test   procps          install has_program pgrep
 test   pkgconf         install has_program pkg-config
+test   strace          install has_program strace
 test   tcsh            install has_program tcsh
 test   time            install test -x /usr/bin/time
 test   libxml2-utils   install has_program xmllint

@@ -71,6 +71,14 @@ deep_tree() {
     eventually all_gone <(echo "$stopped")
 }
 
+@test "a relay on which each process is slow to start is not taken for dead" {
+    # The leak checker cannot run under a tracer.
+    ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 run -0 \
+        strace -f --seccomp-bpf -o trace -e trace=execve -e inject=execve:delay_enter=350000 \
+        tbon-spawn -n 32 -k 16 --heartbeat 1 -r 'tbon-reduce count' --to csv -- seq 3
+    equal "$output" count 96
+}
+
 @test "a host that relays and is killed costs its own leaf and no other" {
     run_start 6 -w 'n[1-6]' -k 2
     kill -9 "$(< node.n4)"

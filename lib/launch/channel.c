@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "base/io.h"
 #include "launch/reach.h"
 
 enum { LAUNCH_WINDOW = 32, SAID_MOST = 4096 };
@@ -149,8 +150,10 @@ void channels_step(struct site *site)
     for (const struct channel *channel = site->channels; channel; channel = channel->next)
         reaching += channel->phase == CHANNEL_REACHING;
     for (struct channel **at = &site->channels, *channel; (channel = *at);) {
-        if (channel->phase == CHANNEL_QUEUED && reaching < LAUNCH_WINDOW)
+        if (channel->phase == CHANNEL_QUEUED && reaching < LAUNCH_WINDOW) {
             reaching += reach_start(channel);
+            channels_beat(site);
+        }
         if (channel->phase == CHANNEL_REACHING && buffer_send(&channel->out, &channel->unsent))
             reach_send_image(channel);
         if (channel->phase == CHANNEL_REACHING)
@@ -164,6 +167,17 @@ void channels_step(struct site *site)
             at = &channel->next;
         }
     }
+}
+
+void channels_beat(struct site *site)
+{
+    double now = io_now();
+    if (!site->node || now < loop_now() + site->node->settings.heartbeat / 2)
+        return;
+    node_beat(site->node, now);
+    for (struct channel *channel = site->channels; channel; channel = channel->next)
+        if (channel->phase == CHANNEL_OPEN)
+            open_step(channel);
 }
 
 bool channels_are_closing(const struct site *site)

@@ -39,6 +39,8 @@ struct link *channel_accept(struct site *site, int in, int out);
 
 /* Starts, retries, writes and closes, as far as can be done now. */
 void channels_step(struct site *site);
+/* Keeps the heartbeats going in the middle of a turn that has grown long. */
+void channels_beat(struct site *site);
 bool channels_are_closing(const struct site *site);
 void channels_free(struct site *site);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/io.h"
 #include "launch/copy.h"
 #include "launch/shell.h"
 
@@ -156,7 +157,7 @@ bool reach_start(struct channel *channel)
     if (channel->attempts++ == 0)
         channel->first_at = loop_now();
     channel->phase = CHANNEL_REACHING;
-    channel->deadline = loop_now() + node->settings.connect_timeout;
+    channel->deadline = io_now() + node->settings.connect_timeout;
     return true;
 }
 

@@ -5,7 +5,7 @@
 
 #include "launch/leaf.h"
 
-/* Starting a process takes a while, and heartbeats must go on. */
+/* Starting a process takes a while, and those that run must be heard meanwhile. */
 enum { STARTS_A_TURN = 16, LEAF_DESCRIPTORS = 6 };
 
 static double own_cpu(void)

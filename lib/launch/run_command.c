@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "launch/channel.h"
 #include "launch/copy.h"
 #include "launch/run.h"
 #include "launch/shell.h"
@@ -154,6 +155,8 @@ int run_task_start(struct run *run, struct task *task, const char *command,
         buffer_printf(&words, "/bin/sh%c/bin/sh%c-c%c%s%c", 0, 0, 0, command, 0);
         status = words_start(task, &words, &setup, error);
     }
+    /* A start waits for the child's turn on a processor, which on a busy machine is long. */
+    channels_beat(run->site);
     free(environment);
     buffer_free(&words);
     buffer_free(&variables);

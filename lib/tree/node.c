@@ -231,15 +231,15 @@ static bool company_step(struct node *node)
     return node->fate == FATE_RUNNING && (attended || node_is_root(node));
 }
 
-static void beats_step(struct node *node)
+void node_beat(struct node *node, double now)
 {
     for (struct link *link = node->links; link; link = link->next) {
         if (link->state != LINK_READY || (link->upward && node_is_root(node)))
             continue;
-        if (link->out.length == 0 && node->now >= link->spoke_at + node->settings.heartbeat)
+        if (link->out.length == 0 && now >= link->spoke_at + node->settings.heartbeat)
             message_put(&link->out, MESSAGE_BEAT, 0, (struct span){0});
         if (link->out.length > 0)
-            link->spoke_at = node->now;
+            link->spoke_at = now;
         node_wake(node, link->spoke_at + node->settings.heartbeat);
     }
 }
@@ -269,6 +269,6 @@ void node_step(struct node *node, double now)
         *last = first;
         first->next = NULL;
     }
-    beats_step(node);
+    node_beat(node, now);
     links_sweep(node);
 }

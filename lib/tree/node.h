@@ -110,5 +110,7 @@ void node_quit(struct node *node, enum fate fate);
 
 /* Does all that can be done now. */
 void node_step(struct node *node, double now);
+/* Only the heartbeats that are due, for a driver whose work between two steps takes long. */
+void node_beat(struct node *node, double now);
 
 #endif
