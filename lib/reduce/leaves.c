@@ -84,6 +84,8 @@ void crowd_merge(struct crowd *crowd, struct cursor *cursor)
 {
     crowd->count += cursor_bounded(cursor, UINT32_MAX);
     hostlist_decode(crowd_hosts(crowd), cursor);
+    if (crowd->count != hostlist_count(crowd->hosts))
+        cursor_fail(cursor);
 }
 
 struct span crowd_names(const struct crowd *crowd, struct buffer *scratch)

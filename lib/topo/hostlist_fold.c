@@ -26,7 +26,14 @@ struct fold {
     struct side *sides;
     struct box *boxes;
     size_t interval_count, interval_capacity, side_count, side_capacity, box_count, box_capacity;
-    size_t axis; /* along which boxes are being joined */
+    size_t axis;     /* along which boxes are being joined */
+    bool needs_cuts; /* a box is longer than one number along an axis before its last */
+};
+
+/* A number at which some box begins, or has just ended. */
+struct cut {
+    unsigned axis, digits;
+    uint64_t at;
 };
 
 static int number_compare(uint64_t a, uint64_t b)
@@ -49,9 +56,23 @@ static void interval_push(struct fold *fold, struct interval interval)
     fold->intervals[fold->interval_count++] = interval;
 }
 
-static void box_add(struct fold *fold, struct span name)
+static void side_push(struct fold *fold, struct side side)
+{
+    fold->sides = memory_grow(fold->sides, &fold->side_capacity, fold->side_count + 1, sizeof side);
+    fold->sides[fold->side_count++] = side;
+}
+
+static void box_push(struct fold *fold, struct box box)
+{
+    fold->boxes = memory_grow(fold->boxes, &fold->box_capacity, fold->box_count + 1, sizeof box);
+    fold->boxes[fold->box_count++] = box;
+}
+
+/* Returns the interval of the number that ends at `end` in the name, or SIZE_MAX if none does. */
+static size_t box_add(struct fold *fold, struct span name, size_t end)
 {
     struct box box = {.text_at = fold->text.length, .sides_at = fold->side_count};
+    size_t found = SIZE_MAX;
     for (size_t at = 0; at < name.length; box.text_length++) {
         uint64_t value = 0;
         unsigned digits = host_number_read(name, at, &value);
@@ -59,40 +80,32 @@ static void box_add(struct fold *fold, struct span name)
         at += MAX(digits, 1);
         if (!digits)
             continue;
-        fold->sides = memory_grow(fold->sides, &fold->side_capacity, fold->side_count + 1,
-                                  sizeof *fold->sides);
-        fold->sides[fold->side_count++] = (struct side){fold->interval_count, 1};
+        if (at == end)
+            found = fold->interval_count;
+        side_push(fold, (struct side){fold->interval_count, 1});
         interval_push(fold, (struct interval){value, value, digits});
         box.side_count++;
     }
-    fold->boxes = memory_grow(fold->boxes, &fold->box_capacity, fold->box_count + 1, sizeof box);
-    fold->boxes[fold->box_count++] = box;
+    box_push(fold, box);
+    return found;
 }
 
-static bool run_counts_on_last_axis(const struct host_run *run)
-{
-    for (size_t i = 0; i < run->suffix.length; i++)
-        if (host_is_digit(run->suffix.data[i]))
-            return false;
-    return run->width > 0;
-}
-
-/* The last axis is joined first, so a run along it need not be taken apart into names. */
+/* A run is taken apart into names only where they have gaps between them, as in n[1-9]0. */
 static void run_add(struct fold *fold, const struct host_run *run, struct buffer *name)
 {
-    bool whole = run_counts_on_last_axis(run);
     for (size_t i = 0; i < run->count; i++) {
         name->length = 0;
         host_run_name(run, i, name);
-        box_add(fold, buffer_span(name));
-        if (!whole)
+        size_t counting = box_add(fold, buffer_span(name), name->length - run->suffix.length);
+        if (counting == SIZE_MAX || !run->width)
             continue;
-        struct interval *interval = &fold->intervals[fold->interval_count - 1];
+        struct interval *interval = &fold->intervals[counting];
         unsigned digits = (unsigned)(name->length - run->prefix.length - run->suffix.length);
         uint64_t room = MIN(digits_largest(digits) - (run->first + i),
                             digits_largest(interval->digits) - interval->first);
         size_t more = (size_t)MIN(room, run->count - 1 - i);
         interval->last += more;
+        fold->needs_cuts |= more && counting + 1 < fold->interval_count;
         i += more;
     }
 }
@@ -105,6 +118,69 @@ static struct span box_text(const struct fold *fold, const struct box *box)
 static struct side box_side(const struct fold *fold, const struct box *box, size_t axis)
 {
     return fold->sides[box->sides_at + axis];
+}
+
+static int cut_compare(const void *left, const void *right)
+{
+    const struct cut *a = left, *b = right;
+    if (a->axis != b->axis)
+        return number_compare(a->axis, b->axis);
+    return a->digits != b->digits ? number_compare(a->digits, b->digits)
+                                  : number_compare(a->at, b->at);
+}
+
+/* The cuts along every axis but a box's last, ascending and each once. The caller frees them. */
+static struct cut *cuts_list(const struct fold *fold, size_t *count)
+{
+    struct cut *cuts = memory_new(2 * fold->side_count, sizeof *cuts);
+    size_t all = 0;
+    for (const struct box *box = fold->boxes; box < fold->boxes + fold->box_count; box++)
+        for (unsigned axis = 0; axis + 1 < box->side_count; axis++) {
+            struct interval interval = fold->intervals[box_side(fold, box, axis).first];
+            cuts[all++] = (struct cut){axis, interval.digits, interval.first};
+            cuts[all++] = (struct cut){axis, interval.digits, interval.last + 1};
+        }
+    qsort(cuts, all, sizeof *cuts, cut_compare);
+    *count = 0;
+    for (size_t i = 0; i < all; i++)
+        if (i == 0 || cut_compare(&cuts[*count - 1], &cuts[i]))
+            cuts[(*count)++] = cuts[i];
+    return cuts;
+}
+
+/* Ends a box before a cut that runs through it, and adds the rest as a box of its own. */
+static void box_cut(struct fold *fold, struct box box, struct cut cut)
+{
+    struct box rest = box;
+    rest.sides_at = fold->side_count;
+    for (size_t axis = 0; axis < box.side_count; axis++)
+        side_push(fold, box_side(fold, &box, axis));
+    fold->sides[rest.sides_at + cut.axis].first = fold->interval_count;
+    size_t whole = box_side(fold, &box, cut.axis).first;
+    interval_push(fold, (struct interval){cut.at, fold->intervals[whole].last, cut.digits});
+    fold->intervals[whole].last = cut.at - 1;
+    box_push(fold, rest);
+}
+
+/*
+ * Cuts boxes until, along every axis but the last, any two have the same numbers or none in
+ * common. They then join just as their single names would.
+ */
+static void boxes_cut(struct fold *fold)
+{
+    size_t count = 0;
+    struct cut *cuts = cuts_list(fold, &count);
+    for (size_t i = 0; i < fold->box_count; i++)
+        for (unsigned axis = 0; axis + 1 < fold->boxes[i].side_count; axis++) {
+            struct interval interval = fold->intervals[box_side(fold, &fold->boxes[i], axis).first];
+            if (interval.first == interval.last)
+                continue;
+            struct cut key = {axis, interval.digits, interval.first};
+            const struct cut *start = bsearch(&key, cuts, count, sizeof key, cut_compare);
+            if (start[1].at <= interval.last)
+                box_cut(fold, fold->boxes[i], start[1]);
+        }
+    free(cuts);
 }
 
 static int side_compare(const struct fold *fold, struct side a, struct side b)
@@ -266,6 +342,8 @@ void hostlist_fold(const struct hostlist *list, struct buffer *out)
         struct host_run run = hostlist_run(list, i);
         run_add(&fold, &run, &name);
     }
+    if (fold.needs_cuts)
+        boxes_cut(&fold);
     if (fold.box_count)
         qsort_r(fold.boxes, fold.box_count, sizeof *fold.boxes, by_text, &fold);
     for (size_t first = 0, end = 0; first < fold.box_count; first = end) {

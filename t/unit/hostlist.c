@@ -2,6 +2,7 @@
 #include "topo/hostlist.h"
 #include "base/hash.h"
 #include "check.h"
+#include "reduce/leaves.h"
 
 enum { NAMES_MOST = 400 };
 
@@ -93,6 +94,34 @@ static void check_fold(const struct hostlist *list, const struct names *names)
     hostlist_free(expanded);
 }
 
+/* Ranges that overlap along any of three axes fold as their names do when given one by one. */
+static void check_fold_of_ranges(uint64_t *seed)
+{
+    struct hostlist *ranges = hostlist_new(), *singles = hostlist_new();
+    for (uint64_t runs = 1 + random_below(seed, 12); runs > 0; runs--) {
+        int numbers[3], width = (int)random_below(seed, 3);
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            numbers[i] = 7 + (int)random_below(seed, 4);
+        uint64_t axis = random_below(seed, COUNT_OF(numbers));
+        for (uint64_t left = 1 + random_below(seed, 8); left > 0; left--, numbers[axis]++) {
+            char name[64];
+            snprintf(name, sizeof name, "r%0*dn%d-ib%d", width, numbers[0], numbers[1], numbers[2]);
+            hostlist_append(ranges, span_of(name));
+            hostlist_append(singles, span_of(name));
+            hostlist_append(singles, span_of("gap"));
+        }
+    }
+    hostlist_append(ranges, span_of("gap"));
+    struct buffer folded = {0}, expected = {0};
+    hostlist_fold(ranges, &folded);
+    hostlist_fold(singles, &expected);
+    CHECK(strcmp(buffer_string(&folded), buffer_string(&expected)) == 0, "%s", folded.data);
+    buffer_free(&folded);
+    buffer_free(&expected);
+    hostlist_free(ranges);
+    hostlist_free(singles);
+}
+
 static void check_match(const struct hostlist *list, const struct names *names, uint64_t *seed)
 {
     struct names wanted;
@@ -124,6 +153,23 @@ static void check_ranges_stay_small(void)
     hostlist_free(list);
 }
 
+static void check_miscounted_crowd_is_refused(void)
+{
+    struct crowd crowd = {0};
+    crowd_add(&crowd, &(struct leaf){.host = (char[]){"n1"}});
+    for (crowd.count = 0; crowd.count < 3; crowd.count++) {
+        struct buffer bytes = {0};
+        crowd_encode(&crowd, &bytes);
+        struct cursor cursor = cursor_of(buffer_span(&bytes));
+        struct crowd merged = {0};
+        crowd_merge(&merged, &cursor);
+        CHECK(cursor_done(&cursor) == (crowd.count == 1), "one name for %d", (int)crowd.count);
+        crowd_free(&merged);
+        buffer_free(&bytes);
+    }
+    crowd_free(&crowd);
+}
+
 int main(void)
 {
     for (uint64_t round = 0; round < 1000; round++) {
@@ -137,8 +183,10 @@ int main(void)
         check_slices_and_encoding(list, &names, &seed);
         check_fold(list, &names);
         check_match(list, &names, &seed);
+        check_fold_of_ranges(&seed);
         hostlist_free(list);
     }
     check_ranges_stay_small();
+    check_miscounted_crowd_is_refused();
     return 0;
 }
