@@ -77,8 +77,8 @@ static int classes_merge(void *self, struct cursor *entries, const struct origin
 static int crowd_compare(const void *left, const void *right, void *crowds)
 {
     const struct crowd *a = *(void *const *)left, *b = *(void *const *)right;
-    if (a->count != b->count)
-        return a->count > b->count ? -1 : 1;
+    if (crowd_count(a) != crowd_count(b))
+        return crowd_count(a) > crowd_count(b) ? -1 : 1;
     return span_compare(groups_key(crowds, a), groups_key(crowds, b));
 }
 
@@ -93,7 +93,7 @@ static int class_write(struct classes *classes, const struct crowd *crowd, struc
 {
     struct span output = groups_key(&classes->crowds, crowd), shown = output;
     result_text(result, 0, crowd_names(crowd, &classes->scratch));
-    builder_int(result->values, 1, (int64_t)crowd->count);
+    builder_int(result->values, 1, (int64_t)crowd_count(crowd));
     if (classes->plan->shows_diff) {
         classes->scratch.length = 0;
         diff_put(groups_key(&classes->crowds, classes->order.cells[0]), output, &classes->scratch);

@@ -253,7 +253,7 @@ static int part_write(struct fold *fold, const struct graph_part *part, struct r
     result_text(result, 0, path);
     count_put(&part->count, result, 1);
     count_put(&part->self, result, 2);
-    builder_int(result->values, 3, (int64_t)part->crowd.count);
+    builder_int(result->values, 3, (int64_t)crowd_count(&part->crowd));
     result_text(result, 4, crowd_names(&part->crowd, &fold->scratch));
     if (writer_keeps_state(result->writer)) {
         buffer_put_span(&result->entries, path);

@@ -70,21 +70,25 @@ static struct hostlist *crowd_hosts(struct crowd *crowd)
 
 void crowd_add(struct crowd *crowd, const struct leaf *leaf)
 {
-    crowd->count++;
     hostlist_append(crowd_hosts(crowd), span_of(leaf->host));
+}
+
+size_t crowd_count(const struct crowd *crowd)
+{
+    return crowd->hosts ? hostlist_count(crowd->hosts) : 0;
 }
 
 void crowd_encode(const struct crowd *crowd, struct buffer *out)
 {
-    buffer_put_varint(out, crowd->count);
+    buffer_put_varint(out, crowd_count(crowd));
     hostlist_encode(crowd->hosts, out);
 }
 
 void crowd_merge(struct crowd *crowd, struct cursor *cursor)
 {
-    crowd->count += cursor_bounded(cursor, UINT32_MAX);
+    uint64_t expected = crowd_count(crowd) + cursor_bounded(cursor, UINT32_MAX);
     hostlist_decode(crowd_hosts(crowd), cursor);
-    if (crowd->count != hostlist_count(crowd->hosts))
+    if (crowd_count(crowd) != expected)
         cursor_fail(cursor);
 }
 

@@ -28,13 +28,13 @@ struct span leaves_lines(struct leaves *leaves, const struct batch *batch);
 void leaves_clear(struct leaves *leaves);
 void leaves_free(struct leaves *leaves);
 
-/* Some leaves, by name. They are counted apart, since several may have one. All zeros is none. */
+/* Some leaves, by name. A name stands once for each leaf that has it. All zeros is none. */
 struct crowd {
-    uint64_t count;
     struct hostlist *hosts;
 };
 
 void crowd_add(struct crowd *crowd, const struct leaf *leaf);
+size_t crowd_count(const struct crowd *crowd);
 void crowd_encode(const struct crowd *crowd, struct buffer *out);
 /* Adds an encoded crowd; a malformed one fails the cursor. */
 void crowd_merge(struct crowd *crowd, struct cursor *cursor);

@@ -157,13 +157,14 @@ static void check_miscounted_crowd_is_refused(void)
 {
     struct crowd crowd = {0};
     crowd_add(&crowd, &(struct leaf){.host = (char[]){"n1"}});
-    for (crowd.count = 0; crowd.count < 3; crowd.count++) {
+    for (int count = 0; count < 3; count++) {
         struct buffer bytes = {0};
-        crowd_encode(&crowd, &bytes);
+        buffer_put_varint(&bytes, (uint64_t)count);
+        hostlist_encode(crowd.hosts, &bytes);
         struct cursor cursor = cursor_of(buffer_span(&bytes));
         struct crowd merged = {0};
         crowd_merge(&merged, &cursor);
-        CHECK(cursor_done(&cursor) == (crowd.count == 1), "one name for %d", (int)crowd.count);
+        CHECK(cursor_done(&cursor) == (count == 1), "one name for %d", count);
         crowd_free(&merged);
         buffer_free(&bytes);
     }
