@@ -258,6 +258,8 @@ void node_step(struct node *node, double now)
         children_step(node);
     if (node->fate != FATE_RUNNING)
         return;
+    /* Why a child was lost must be said before the end of a stream that no longer waits for it. */
+    links_sweep(node);
     census_step(node);
     for (struct stream *stream = node->streams; stream; stream = stream->next)
         stream_step(stream);
@@ -270,5 +272,4 @@ void node_step(struct node *node, double now)
         first->next = NULL;
     }
     node_beat(node, now);
-    links_sweep(node);
 }
