@@ -104,6 +104,20 @@ void channel_end(void *site, struct link *link)
     channel->deadline = loop_now() + (answers ? parting_seconds : parting_seconds / 10);
 }
 
+/*
+ * Thousands of processes of one program queue for the kernel's locks on its file. A node among them
+ * can stand still for many seconds, in a fork or a mere page fault, where no thread of its own
+ * could speak for it. The pipe is looked at last, since a node that is idle again has sent its
+ * heartbeat.
+ */
+bool channel_is_held_up(void *site, const struct link *link)
+{
+    (void)site;
+    const struct channel *channel = link->driver;
+    return channel->is_here &&
+           (process_is_busy(channel->process) || watch_unread(&channel->in) > 0);
+}
+
 /* Returns whether all has gone. */
 static bool buffer_send(struct watch *out, struct buffer *buffer)
 {

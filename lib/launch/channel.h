@@ -20,6 +20,7 @@ struct channel {
     double deadline;
     struct watch in, out, err;
     struct process *process;
+    bool is_here;         /* the process is the child's node, not a remote shell */
     struct buffer unsent; /* while there is no link to hold it */
     struct buffer said;   /* on stderr */
 
@@ -31,9 +32,10 @@ struct channel {
     bool was_to_run, stands_in;
 };
 
-/* The node's link_begin and link_end. */
+/* The node's link_begin, link_end and link_is_held_up. */
 void channel_begin(void *site, struct link *link);
 void channel_end(void *site, struct link *link);
+bool channel_is_held_up(void *site, const struct link *link);
 /* A new upward link on these descriptors. */
 struct link *channel_accept(struct site *site, int in, int out);
 

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -138,6 +139,12 @@ struct span watch_read(struct watch *watch, size_t most)
     if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
         watch_close(watch);
     return (struct span){bytes, (size_t)MAX(got, 0)};
+}
+
+size_t watch_unread(const struct watch *watch)
+{
+    int waiting = 0;
+    return watch->open && ioctl(watch->fd, FIONREAD, &waiting) == 0 ? (size_t)waiting : 0;
 }
 
 size_t watch_write(struct watch *watch, struct span bytes)

@@ -36,6 +36,8 @@ void watch_close(struct watch *watch);
 
 /* At most `most` of the bytes that are there, until the next read. Closes at the end of input. */
 struct span watch_read(struct watch *watch, size_t most);
+/* How many bytes wait to be read. */
+size_t watch_unread(const struct watch *watch);
 /*
  * Writes what fits and returns its length. If that is not all, nothing more is tried until the
  * loop has seen room. Closes when the reader has gone.

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/io.h"
 #include "launch/guard.h"
 #include "launch/loop.h"
 
@@ -105,6 +106,19 @@ static bool process_kill(const struct process *process, int signal_number)
 void process_signal(const struct process *process, int signal_number)
 {
     process_kill(process, signal_number);
+}
+
+bool process_is_busy(const struct process *process)
+{
+    struct buffer path = {0}, status = {0};
+    struct error ignored;
+    buffer_printf(&path, "/proc/%d/status", process->pid);
+    bool busy =
+        process->running && io_read_file(path.data, SIZE_MAX, &status, &ignored) == 0 &&
+        (strstr(buffer_string(&status), "\nState:\tR") || strstr(status.data, "\nState:\tD"));
+    buffer_free(&path);
+    buffer_free(&status);
+    return busy;
 }
 
 void process_release(struct process *process, double seconds)

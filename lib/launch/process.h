@@ -32,6 +32,8 @@ struct process_setup {
 /* `pipes` gets this side of its stdin (or -1), stdout and stderr. NULL on failure. */
 struct process *process_start(const struct process_setup *setup, int pipes[3], struct error *error);
 void process_signal(const struct process *process, int signal_number);
+/* Whether it waits for a processor or in the kernel: it is not stopped, idle or dead. */
+bool process_is_busy(const struct process *process);
 /* Gives it up. Whatever is left of it, or of its group, after `seconds` is killed. */
 void process_release(struct process *process, double seconds);
 

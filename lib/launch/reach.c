@@ -141,7 +141,8 @@ bool reach_start(struct channel *channel)
         words[1] = "-c";
         words[2] = buffer_string(&command);
     }
-    if (!command.data && access(copy_path(), X_OK) == 0)
+    channel->is_here = !command.data;
+    if (channel->is_here && access(copy_path(), X_OK) == 0)
         words[0] = copy_path();
     struct error error;
     int pipes[3];
@@ -223,9 +224,13 @@ void reach_check(struct channel *channel)
 {
     const struct settings *settings = &channel->site->node->settings;
     if (channel->process->running) {
-        if (loop_now() >= channel->deadline)
+        if (loop_now() < channel->deadline)
+            loop_wake(channel->deadline);
+        else if (loop_now() < channel->first_at + settings->grace &&
+                 channel_is_held_up(channel->site, channel->link))
+            loop_wake(channel->first_at + settings->grace);
+        else
             reach_give_up(channel, "no answer within the connect timeout");
-        loop_wake(channel->deadline);
         return;
     }
     if (channel->in.open)

@@ -25,8 +25,8 @@ static double wall_clock(void *context)
 
 static struct node_driver site_driver(struct site *site)
 {
-    return (struct node_driver){site,    channel_begin, channel_end, run_begin,
-                                run_end, run_file,      run_cpu,     wall_clock};
+    return (struct node_driver){site,     channel_begin, channel_end, run_begin,         run_end,
+                                run_file, run_cpu,       wall_clock,  channel_is_held_up};
 }
 
 static void listener_ready(void *owner)

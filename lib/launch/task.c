@@ -2,7 +2,6 @@
 #include "launch/task.h"
 
 #include <signal.h>
-#include <sys/ioctl.h>
 
 /*
  * What a command leaves in the background has a moment to finish writing, or to leave the process
@@ -135,9 +134,9 @@ bool task_feed(struct task *task, struct supply *feed)
 /* From now on only what is in the pipe already is read. */
 static void tap_wind_down(struct tap *tap)
 {
-    int waiting = 0;
-    if (tap->watch.open && ioctl(tap->watch.fd, FIONREAD, &waiting) == 0 && waiting > 0)
-        tap->left = (size_t)waiting;
+    size_t waiting = watch_unread(&tap->watch);
+    if (waiting > 0)
+        tap->left = waiting;
     else
         watch_close(&tap->watch);
 }

@@ -170,19 +170,27 @@ static void keep_put(const struct node *node, struct link *link)
     link->keep_stale = false;
 }
 
+/* A child that is held up has until the grace, which leaves its orphans the time to be adopted. */
+static void silence_judge(struct node *node, struct link *link)
+{
+    const struct settings *settings = &node->settings;
+    double patience = link->state == LINK_READY ? node_silence(node) : settings->connect_timeout;
+    if (node->now < link->heard_at + patience)
+        node_wake(node, link->heard_at + patience);
+    else if (node->now < link->heard_at + settings->grace &&
+             node->driver.link_is_held_up(node->driver.context, link))
+        node_wake(node, link->heard_at + settings->grace);
+    else
+        child_fail(link, FAILURE_SILENT);
+}
+
 void children_step(struct node *node)
 {
     for (struct link *link = node->links; link; link = link->next) {
         if (link->upward)
             continue;
-        if (link->state == LINK_GREETED || link->state == LINK_READY) {
-            double patience =
-                link->state == LINK_READY ? node_silence(node) : node->settings.connect_timeout;
-            if (node->now >= link->heard_at + patience)
-                child_fail(link, FAILURE_SILENT);
-            else
-                node_wake(node, link->heard_at + patience);
-        }
+        if (link->state == LINK_GREETED || link->state == LINK_READY)
+            silence_judge(node, link);
         if (link->state == LINK_FAILED)
             child_replace(node, link);
         else if (link->state == LINK_READY && link->keep_stale)

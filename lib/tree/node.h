@@ -53,6 +53,8 @@ struct node_driver {
     double (*stream_cpu)(void *context, struct stream *stream);
     /* The time of day, for comparing clocks only. */
     double (*wall_clock)(void *context);
+    /* Whether a silent child can be seen to be alive, and only kept waiting by its machine. */
+    bool (*link_is_held_up)(void *context, const struct link *link);
 };
 
 enum fate {

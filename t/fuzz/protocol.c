@@ -38,8 +38,15 @@ static double clock_fake(void *context)
     return 1;
 }
 
-static const struct node_driver driver = {NULL,          link_ignore, link_ignore, stream_ignore,
-                                          stream_ignore, file_ignore, cpu_fake,    clock_fake};
+static bool link_is_held_up(void *context, const struct link *link)
+{
+    (void)context;
+    return link->plan->first_rank % 2;
+}
+
+static const struct node_driver driver = {NULL,          link_ignore,   link_ignore,
+                                          stream_ignore, stream_ignore, file_ignore,
+                                          cpu_fake,      clock_fake,    link_is_held_up};
 
 static struct node *node_make(bool is_root)
 {

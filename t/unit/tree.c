@@ -273,8 +273,9 @@ static void trial_start(struct plan *plan, struct job job, bool reduces)
     world.by_rank = memory_new(job.size, sizeof(struct machine *));
     world.now = 1;
     world.root = machine_of(plan);
-    world.driver = (struct node_driver){world.root,    link_begin, link_end,   stream_ignore,
-                                        stream_ignore, NULL,       cpu_ignore, NULL};
+    world.driver =
+        (struct node_driver){world.root, link_begin, link_end, stream_ignore,  stream_ignore,
+                             NULL,       cpu_ignore, NULL,     link_is_held_up};
     struct settings settings = {.heartbeat = 2.5, .grace = 60, .connect_timeout = 20, none, none};
     world.root->node = node_new_root(&world.driver, &settings, plan, 0, world.now);
     struct end *end = end_new(world.root, NULL);
@@ -354,8 +355,9 @@ static void fault_strike(void)
         machine->hurt = true;
         machine_kill(machine);
     } else if (kind < 0.8) {
-        machine->hurt = true;
-        machine->stalled_until = world.now + 40 * chance();
+        machine->held_up = chance() < 0.4;
+        machine->hurt |= !machine->held_up;
+        machine->stalled_until = world.now + (machine->held_up ? 25 : 40) * chance();
     } else if (parent && ((struct end *)parent->driver)->peer->machine != world.root) {
         end_sever(parent->driver);
         end_sever(((struct end *)parent->driver)->peer);

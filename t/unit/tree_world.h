@@ -34,6 +34,7 @@ struct machine {
     struct end *ends;
     bool started, hurt, is_client;
     double turn_at, stalled_until;
+    bool held_up; /* its stall is of the kind that the parent that started it can see */
 };
 
 static struct {
@@ -181,6 +182,16 @@ static void link_end(void *context, struct link *link)
     end_send(end, &link->out);
     end_close(end);
     end->link = NULL;
+}
+
+static bool link_is_held_up(void *context, const struct link *link)
+{
+    (void)context;
+    const struct end *far = ((const struct end *)link->driver)->peer;
+    if (!far || !far->machine->held_up || world.now > far->machine->stalled_until + world.delay)
+        return false;
+    far->machine->hurt |= link->history != HISTORY_NEW;
+    return link->history == HISTORY_NEW;
 }
 
 static void machine_kill(struct machine *machine)
