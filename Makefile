@@ -2,9 +2,11 @@
 # make demo          the case study on a local tree
 # make test          the tests; TESTS=t/NAME.bats for some
 # make test-sanitize, test-threads   again, under AddressSanitizer and UBSan, or ThreadSanitizer
+# make test-slow     the tests that take long
 # make test-data     the tests on the public data sets in DATA
 # make test-install  installation from a clone, the tarball and the package
 # make test-slurm, test-netns        for root: real Slurm; links that are cut
+# make test-musl, test-portable      the tests with musl; builds for glibc 2.28 and aarch64
 # make lint, fuzz (FUZZ=NAME, FUZZ_SECONDS=600), bench (BENCH=NAME)
 # make install, uninstall (PREFIX, DESTDIR), dist, deb
 # The demo and the checks first get the packages that they need, with t/setup.sh.
@@ -14,6 +16,8 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 # The programs are one static file, so that it can be copied to hosts that have nothing.
 STATIC ?= -static
+# Tables for unwinding would be a twentieth of that file; with -g, debuggers have their own.
+SMALL = $(if $(STATIC),-fno-asynchronous-unwind-tables)
 STRIP ?= strip
 OBJCOPY ?= objcopy
 JOBS ?= $(shell nproc)
@@ -23,23 +27,26 @@ VERSION := $(shell sed -n 's/.*TBON_VERSION "\(.*\)"/\1/p' lib/cli/cli.h)
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wvla -Wundef -Wwrite-strings
 # No contraction into fused multiply-adds: results must not vary with the processor.
-LANGUAGE = -std=c11 -D_GNU_SOURCE -Ilib -Ilib/api -I$(OBJ) -pthread -ffp-contract=off -fno-math-errno
-LIBS = -lz -lm
+LANGUAGE = -std=c11 -D_GNU_SOURCE -Ilib -Ilib/api -iquote . -I$(OBJ) -pthread -ffp-contract=off -fno-math-errno
+BUNDLED_LIBS = -ldeflate -lpcre2-8
+LIBS = $(BUNDLED_LIBS) -lz -lm
 IMAGE_LIBS = -Wl,--as-needed -lpng -ljpeg
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 HAVE_IMAGES := $(shell $(CC) $(CPPFLAGS) -include stdio.h -include png.h -include jpeglib.h \
 	-E -x c /dev/null > /dev/null 2>&1 && echo yes)
-IMAGE_SOURCES = lib/picture/image_file.c lib/picture/jpeg_file.c lib/picture/png_file.c
+IMAGE_SOURCES = lib/image/image_file.c lib/image/jpeg_file.c lib/image/png_file.c
 LIB_SOURCES = $(filter-out $(if $(HAVE_IMAGES),,$(IMAGE_SOURCES)),$(wildcard lib/*/*.c))
+PROGRAM_PARTS = $(wildcard cmd/*/*.c)
 
 names = $(sort $(basename $(notdir $(wildcard $1))))
 PROGRAMS = $(filter-out tbon meanshift-segment,$(call names,cmd/*.c))
 EXECUTABLES = tbon $(if $(HAVE_IMAGES),$(call names,cmd/meanshift-segment.c))
 FUZZ = $(filter-out replay,$(call names,t/fuzz/*.c))
 BENCH = $(call names,t/bench/*.sh)
-C_FILES = $(wildcard cmd/*.c lib/*/*.[ch] t/*/*.[ch] examples/*.c examples/*/*.c)
+C_FILES = $(wildcard cmd/*.c cmd/*/*.[ch] lib/*/*.[ch] t/*/*.[ch] examples/*.c examples/*/*.c)
 SHELL_FILES = $(wildcard .ci/run t/*.bats t/*.bash t/*.sh t/*/*.bats t/*/*.bash t/*/*.sh \
+	t/samples/*/*sh \
 	examples/*.sh examples/*.sbatch examples/*/*.sh share/*.sh share/*.bash)
 MAN_PAGES = $(wildcard man/*.[1-8])
 
@@ -56,9 +63,9 @@ HARNESS = TBON_BUILD="$(abspath $(BUILD))" TBON_DATA="$(abspath $(DATA))" \
 BATS = env -u MAKEFLAGS -u MAKELEVEL $(HARNESS) bats --print-output-on-failure \
 	$(if $(filter 1,$(JOBS)),,--jobs $(JOBS) --no-parallelize-within-files)
 
-.PHONY: all demo test-programs test test-sanitize test-threads test-data test-install test-slurm \
-	test-netns lint lint-all lint-format lint-shell lint-man fuzz bench install uninstall dist deb \
-	clean FORCE
+.PHONY: all demo test-programs test test-sanitize test-threads test-slow test-data test-install \
+	test-slurm test-netns test-musl test-portable lint lint-all lint-format lint-shell lint-man \
+	fuzz bench install uninstall dist deb clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -70,10 +77,10 @@ all: $(addprefix $(BIN)/,$(EXECUTABLES) $(PROGRAMS)) $(LIBRARY)
 # objcopy, below, cannot change the names in objects made for link-time optimisation.
 $(OBJ)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fno-lto -ffunction-sections -MMD -MP \
-		-c -o $@ $<
+	$(CC) $(LANGUAGE) $(WARNINGS) $(SMALL) $(CPPFLAGS) $(CFLAGS) -fno-lto -ffunction-sections \
+		-MMD -MP -c -o $@ $<
 
-$(ARCHIVE): $(LIB_SOURCES:%.c=$(OBJ)/%.o)
+$(ARCHIVE): $(patsubst %.c,$(OBJ)/%.o,$(LIB_SOURCES) $(PROGRAM_PARTS))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
@@ -102,9 +109,10 @@ $(PROGRAMS:%=$(BIN)/%): | $(BIN)/tbon
 	ln -sf tbon $@
 
 # The public library is one object in which only tbon_* is global, so that no other name can clash.
+# It holds what it uses of BUNDLED_LIBS, so that its users need not link them.
 $(LIBRARY): $(patsubst %.c,$(OBJ)/%.o,$(wildcard lib/api/*.c)) $(ARCHIVE)
 	@mkdir -p $(@D)
-	$(CC) -r -nostdlib -o $(OBJ)/libtbon.o $^
+	$(CC) $(LDFLAGS) -r -nostdlib -o $(OBJ)/libtbon.o $^ $(BUNDLED_LIBS)
 	$(OBJCOPY) --wildcard --keep-global-symbol='tbon_*' $(OBJ)/libtbon.o
 	$(AR) rcs $@ $(OBJ)/libtbon.o
 
@@ -141,20 +149,37 @@ sanitized = BUILD=$(BUILD)/$1 CFLAGS='-O1 -g $2' STATIC= STRIP=true TBON_SANITIZ
 test-sanitize:
 	@$(MAKE) $(AFRESH) test $(call sanitized,address,$(SANITIZERS))
 
+# These test what runs on one thread, or only repeat the reading that others test.
+UNTHREADED = t/tbon-spawn% t/mbfd-% t/tree% $(patsubst %,t/%.bats,commands fuzz groups layouts \
+	manual release scalability tbon-plot tbon-topo toolchain values)
+test-threads: TESTS = $(filter-out $(UNTHREADED),$(wildcard t/*.bats)) t/tbon-spawn-in-node.bats
 test-threads:
-	@$(MAKE) $(AFRESH) test $(call sanitized,thread,-fsanitize=thread)
+	@$(MAKE) $(AFRESH) test TESTS='$(TESTS)' $(call sanitized,thread,-fsanitize=thread)
+
+test-slow:
+	@$(MAKE) $(AFRESH) test TESTS=t/slow
 
 test-data:
-	@$(MAKE) $(AFRESH) test TESTS=t/data
+	@$(MAKE) $(AFRESH) test TESTS=t/data NEEDS=coinor-cbc
 
 test-install:
 	@$(MAKE) $(AFRESH) test TESTS=t/install NEEDS='dist clang'
 
 test-slurm:
-	@$(MAKE) $(AFRESH) test TESTS=t/slurm NEEDS=slurm WRAPPER=t/slurm/cluster.sh
+	@$(MAKE) $(AFRESH) test TESTS=t/slurm NEEDS=slurm WRAPPER=t/slurm/cluster.sh JOBS=1
 
 test-netns:
 	@$(MAKE) $(AFRESH) test TESTS=t/netns NEEDS=netns
+
+MUSL = $(abspath $(BUILD))/musl
+test-musl:
+	@$(SETUP) portable
+	@CC=musl-gcc t/portable/libraries.sh $(MUSL)/libraries images
+	@CPATH=$(MUSL)/libraries/include LIBRARY_PATH=$(MUSL)/libraries/lib \
+		$(MAKE) $(AFRESH) test BUILD=$(BUILD)/musl CC=musl-gcc
+
+test-portable:
+	@$(MAKE) $(AFRESH) test TESTS=t/portable NEEDS=portable
 
 FUZZ_SECONDS = 600
 fuzz:

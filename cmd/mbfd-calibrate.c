@@ -20,6 +20,7 @@ static const char help[] =
     "  --stream-type TYPE  pal (default) or hd\n"
     "  --streams-each N    the input streams of one copy (default 1)\n"
     "  --processors N      what load 1 stands for (default: those that this process may use)\n"
+    "  --force             measure even if the machine is not idle\n"
     "  -q                  keep COMMAND's words as words\n" OUTPUT_HELP
     "\nexample: mbfd-calibrate --duration 10 -o eta.csv -- ./detect-faces camera{}.mp4\n";
 
@@ -30,39 +31,51 @@ enum {
     OPTION_TYPE,
     OPTION_STREAMS,
     OPTION_PROCESSORS,
+    OPTION_FORCE,
 };
 
-enum { COPIES_USUAL_MOST = 32, COPIES_MOST = 1024, REPEATS_MOST = 1000, REPEATS_USUAL = 3 };
+enum { COPIES_USUAL_MAX = 32, COPIES_MAX = 1024, REPEATS_MAX = 1000, REPEATS_USUAL = 3 };
 enum { DIGITS_SHOWN = 4 };
 
 /* Under this many seconds of processor time, starting the command is most of what is measured. */
-#define CPU_TRUSTED_LEAST 0.02
+#define CPU_TRUSTED_MIN 0.02
+/*
+ * The machine is not idle if others keep OTHERS_MAX processors busy, and that is OTHERS_SHARE_MAX
+ * of them or a single copy waits for WAITED_MAX of its time. The kernel counts in ticks, so their
+ * time must also reach OTHERS_SECONDS_MIN.
+ */
+#define OTHERS_MAX 0.3
+#define OTHERS_SHARE_MAX 0.25
+#define OTHERS_SECONDS_MIN 0.15
+#define WAITED_MAX 0.2
 
 struct request {
     struct tables tables;
     size_t copies, repeats, streams;
     double duration, processors;
     enum stream_type type;
-    bool keeps_words;
+    bool keeps_words, forces;
     struct buffer command;
 
     struct calibration calibration;
-    size_t running, round; /* for progress */
+    struct measurement total, alone; /* the sums over all runs, and over those of one copy */
+    size_t running, round;           /* for progress */
 };
 
 static void option_take(struct request *request, int option)
 {
     if (option == OPTION_COPIES)
-        request->copies = (size_t)cli_integer("--copies", optarg, 1, COPIES_MOST);
+        request->copies = (size_t)cli_integer("--copies", optarg, 1, COPIES_MAX);
     else if (option == OPTION_REPEAT)
-        request->repeats = (size_t)cli_integer("--repeat", optarg, 1, REPEATS_MOST);
+        request->repeats = (size_t)cli_integer("--repeat", optarg, 1, REPEATS_MAX);
     else if (option == OPTION_DURATION)
         request->duration = cli_duration("--duration", optarg);
     else if (option == OPTION_STREAMS)
-        request->streams =
-            (size_t)cli_integer("--streams-each", optarg, 1, CORRECTION_STREAMS_MOST);
+        request->streams = (size_t)cli_integer("--streams-each", optarg, 1, CORRECTION_STREAMS_MAX);
     else if (option == OPTION_PROCESSORS)
         request->processors = cli_number("--processors", optarg, 0.001, 1e6);
+    else if (option == OPTION_FORCE)
+        request->forces = true;
     else if (option == 'q')
         request->keeps_words = true;
     else if (option != OPTION_TYPE)
@@ -81,6 +94,7 @@ static void options_read(struct request *request, int argc, char **argv)
         {"stream-type", required_argument, NULL, OPTION_TYPE},
         {"streams-each", required_argument, NULL, OPTION_STREAMS},
         {"processors", required_argument, NULL, OPTION_PROCESSORS},
+        {"force", no_argument, NULL, OPTION_FORCE},
         OUTPUT_OPTIONS,
         {0}};
     for (int option; (option = cli_option(argc, argv, "+q" OUTPUT_LETTERS, options)) != -1;)
@@ -89,8 +103,8 @@ static void options_read(struct request *request, int argc, char **argv)
         cli_usage("name the COMMAND to measure");
     if (request->duration <= 0)
         cli_usage("--duration must be over 0");
-    if (request->copies * request->streams > CORRECTION_STREAMS_MOST)
-        cli_usage("a correction table has at most %d streams", CORRECTION_STREAMS_MOST);
+    if (request->copies * request->streams > CORRECTION_STREAMS_MAX)
+        cli_usage("a correction table has at most %d streams", CORRECTION_STREAMS_MAX);
     for (int i = optind; i < argc; i++) {
         buffer_put_text(&request->command, i > optind ? " " : "");
         (request->keeps_words ? shell_quote : buffer_put_text)(&request->command, argv[i]);
@@ -144,16 +158,40 @@ static bool copies_run(struct request *request, size_t count, struct measurement
     return false;
 }
 
+static void disturbance_add(struct request *request, size_t copies,
+                            const struct measurement *measured)
+{
+    request->total.wall += measured->wall;
+    request->total.others += measured->others;
+    request->alone.wall += copies == 1 ? measured->wall : 0;
+    request->alone.waited += copies == 1 ? measured->waited : 0;
+}
+
+static void idleness_check(const struct request *request)
+{
+    const struct measurement *total = &request->total, *alone = &request->alone;
+    if (request->forces || total->others < fmax(OTHERS_SECONDS_MIN, OTHERS_MAX * total->wall) ||
+        (total->others < OTHERS_SHARE_MAX * processors_allowed() * total->wall &&
+         alone->waited < WAITED_MAX * alone->wall))
+        return;
+    progress_clear();
+    cli_fail(
+        "the machine is not idle: other processes kept %.2g of its %g processors busy, so loads "
+        "would measure too low; stop them, or choose idle processors with taskset; --force "
+        "measures anyway",
+        total->others / total->wall, processors_allowed());
+}
+
 /*
- * Each round has every count, so that a machine's drift does not pass for contention. The first
- * finds how many there are. Returns whether all went well.
+ * Each round runs every count of copies, so that drift in the machine is not taken for contention.
+ * The first round finds the largest count. Returns whether all runs succeeded.
  */
 static bool rounds_run(struct request *request)
 {
     struct calibration *calibration = &request->calibration;
     size_t most = request->copies
                       ? request->copies
-                      : MIN(COPIES_USUAL_MOST, CORRECTION_STREAMS_MOST / request->streams);
+                      : MIN(COPIES_USUAL_MAX, CORRECTION_STREAMS_MAX / request->streams);
     bool whole = true;
     for (; request->round < request->repeats; request->round++)
         for (size_t count = 1; count <= most; count++) {
@@ -167,6 +205,8 @@ static bool rounds_run(struct request *request)
             }
             calibration_add(calibration, count, measured.cpu, measured.wall,
                             measured.outcome == MEASURED_STOPPED);
+            disturbance_add(request, count, &measured);
+            idleness_check(request);
             if (!request->copies && request->round == 0 && count > 1 &&
                 calibration_is_full(calibration, count))
                 most = count;
@@ -176,7 +216,7 @@ static bool rounds_run(struct request *request)
 
 static void doubts_tell(const struct calibration *calibration, const struct calibration_row *rows)
 {
-    if (calibration->levels->cpu.mean < CPU_TRUSTED_LEAST)
+    if (calibration->levels->cpu.mean < CPU_TRUSTED_MIN)
         cli_warn("a run takes only %.2g s of processor time, which is too little to measure well",
                  calibration->levels->cpu.mean);
     for (size_t i = 1; i < calibration->count; i++)
@@ -230,7 +270,7 @@ int main(int argc, char **argv)
                               .duration = INFINITY,
                               .processors = processors_allowed()};
     options_read(&request, argc, argv);
-    /* A file that cannot be written should show before the runs, not after. */
+    /* Open the output now, so that an unwritable file is reported before the runs. */
     tables_writer(&request.tables);
     request.calibration.processors = request.processors;
     bool whole = rounds_run(&request);

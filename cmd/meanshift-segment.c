@@ -2,21 +2,23 @@
 #include <errno.h>
 
 #include "base/io.h"
+#include "cli/answer.h"
 #include "cli/outfile.h"
 #include "cli/progress.h"
-#include "cli/tables.h"
-#include "picture/colour_space.h"
-#include "picture/image_file.h"
-#include "picture/regions.h"
+#include "image/colour_space.h"
+#include "image/image_file.h"
+#include "image/regions.h"
 
 static const char help[] =
     "usage: meanshift-segment [OPTION...] [-o OUT] [IMAGE]\n"
     "Filter a PNG, JPEG or PNM picture by mean shift, and divide it into regions.\n\n"
     "  --spatial PIXELS    how far the window reaches to each side (default 8)\n"
     "  --range LEVELS      how far in colour, where black to white is 255 (default 16)\n"
-    "  --space rgb|lab     where colours are compared (default rgb)\n"
+    "  --space rgb|lab     where colours are compared (default lab; rgb with --filter-only)\n"
     "  --iterations N      the most moves from one pixel (default 5)\n"
-    "  --min-area N        merge regions of fewer pixels into a neighbour (default 20)\n"
+    "  --min-area N        merge regions of fewer pixels into a neighbour (default: one\n"
+    "                      1,200th of the picture)\n"
+    "  --outline           write the picture with the regions' borders, not their mean colours\n"
     "  --filter-only       write the filtered picture, and find no regions\n"
     "  -o OUT              a picture (.png .jpg .pnm .pgm .ppm .pam), or the table of regions\n"
     "                      (.csv .tsv .json .rec); with no output named, the table on stdout\n"
@@ -34,9 +36,13 @@ enum {
     OPTION_ITERATIONS,
     OPTION_MIN_AREA,
     OPTION_FILTER_ONLY,
+    OPTION_OUTLINE,
     OPTION_LABELS,
     OPTION_REGIONS,
 };
+
+/* By default a region is a share of the picture, so that a larger one has no more of them. */
+enum { REGIONS_BY_DEFAULT_MAX = 1200, AREA_BY_DEFAULT_MIN = 20 };
 
 /* An output without a format is not written. */
 struct picture_output {
@@ -47,7 +53,8 @@ struct picture_output {
 struct job {
     struct segment_options segment;
     enum colour_space space;
-    bool filter_only, wants_table;
+    bool filter_only, outline, wants_table;
+    bool has_space, has_min_area; /* the user chose them */
     const char *input_path, *regions_path;
     struct picture_output picture, labels;
     struct tables tables;
@@ -100,26 +107,30 @@ static void outputs_assign(struct job *job)
 
 static void option_take(struct job *job, int option)
 {
+    static const char *const spaces[] = {[SPACE_RGB] = "rgb", [SPACE_LAB] = "lab", NULL};
     switch (option) {
     case OPTION_SPATIAL:
-        job->segment.spatial = (unsigned)cli_integer("--spatial", optarg, 1, SEGMENT_SPATIAL_MOST);
+        job->segment.spatial = (unsigned)cli_integer("--spatial", optarg, 1, SEGMENT_SPATIAL_MAX);
         break;
     case OPTION_RANGE:
         job->segment.range = cli_number("--range", optarg, 0, 1000);
         break;
     case OPTION_SPACE:
-        if (strcasecmp(optarg, "rgb") != 0 && strcasecmp(optarg, "lab") != 0)
-            cli_usage("--space takes rgb or lab, not '%s'", optarg);
-        job->space = strcasecmp(optarg, "lab") == 0 ? SPACE_LAB : SPACE_RGB;
+        job->space = cli_choice("--space", optarg, spaces);
+        job->has_space = true;
         break;
     case OPTION_ITERATIONS:
         job->segment.iterations = (unsigned)cli_integer("--iterations", optarg, 0, 1000);
         break;
     case OPTION_MIN_AREA:
         job->segment.min_area = (size_t)cli_integer("--min-area", optarg, 0, INT32_MAX);
+        job->has_min_area = true;
         break;
     case OPTION_FILTER_ONLY:
         job->filter_only = true;
+        break;
+    case OPTION_OUTLINE:
+        job->outline = true;
         break;
     case OPTION_LABELS:
         job->labels.path = optarg;
@@ -144,6 +155,7 @@ static void options_read(struct job *job, int argc, char **argv)
         {"iterations", required_argument, NULL, OPTION_ITERATIONS},
         {"min-area", required_argument, NULL, OPTION_MIN_AREA},
         {"filter-only", no_argument, NULL, OPTION_FILTER_ONLY},
+        {"outline", no_argument, NULL, OPTION_OUTLINE},
         {"labels", required_argument, NULL, OPTION_LABELS},
         {"regions", required_argument, NULL, OPTION_REGIONS},
         OUTPUT_OPTIONS,
@@ -154,6 +166,10 @@ static void options_read(struct job *job, int argc, char **argv)
         cli_usage("give one picture, and name the output with -o");
     job->input_path = optind < argc ? argv[optind] : "-";
     outputs_assign(job);
+    if (job->outline && (job->filter_only || !job->picture.format))
+        cli_usage("--outline draws regions on a picture: give -o OUT.png, without --filter-only");
+    if (!job->has_space)
+        job->space = job->filter_only ? SPACE_RGB : SPACE_LAB;
 }
 
 static void rows_show(size_t row, size_t rows)
@@ -193,19 +209,6 @@ static void labels_write(const struct picture_output *output, const struct regio
     image_free(&labels);
 }
 
-static void table_write(struct tables *tables, const struct region_map *map,
-                        const struct image *image)
-{
-    struct builder *rows = regions_table(map, image);
-    struct head head = {"", 1, builder_table(rows)};
-    struct batch batch = builder_batch(rows);
-    struct error error;
-    if (writer_head(tables_writer(tables), &head, &error) < 0 ||
-        writer_rows(tables_writer(tables), &batch, &error) < 0)
-        cli_die(&error);
-    builder_free(rows);
-}
-
 /* Writes the table and the labels, and paints the image. */
 static void regions_make(struct job *job, const struct planes *filtered, struct image *image)
 {
@@ -217,8 +220,10 @@ static void regions_make(struct job *job, const struct planes *filtered, struct 
     if (job->labels.format)
         labels_write(&job->labels, &map, image);
     if (job->wants_table)
-        table_write(&job->tables, &map, image);
-    if (job->picture.format)
+        answer_write(&job->tables, regions_table(&map, image));
+    if (job->outline)
+        regions_outline(&map, image);
+    else if (job->picture.format)
         regions_paint(&map, image);
     free(map.regions);
     free(labels);
@@ -230,7 +235,6 @@ int main(int argc, char **argv)
     struct job job = {.segment = {.spatial = 8,
                                   .range = 16,
                                   .iterations = 5,
-                                  .min_area = 20,
                                   .isa = segment_best_isa(),
                                   .progress = rows_show}};
     options_read(&job, argc, argv);
@@ -238,6 +242,9 @@ int main(int argc, char **argv)
     struct error error;
     if (image_read(job.input_path, &image, &error) < 0)
         cli_die(&error);
+    if (!job.has_min_area)
+        job.segment.min_area =
+            MAX(image_pixels(&image) / REGIONS_BY_DEFAULT_MAX, AREA_BY_DEFAULT_MIN);
 
     struct planes source = planes_from_image(&image, job.space);
     struct planes filtered = segment_filter(&source, &job.segment);

@@ -3,10 +3,9 @@
 #include <stdio.h>
 
 #include "base/hash.h"
-#include "cli/tables.h"
-#include "cluster/cloud.h"
-#include "cluster/stable_math.h"
-#include "table/builder.h"
+#include "cli/answer.h"
+#include "points/point_set.h"
+#include "points/stable_math.h"
 
 /* clang-format off */
 static const char help[] =
@@ -55,7 +54,7 @@ static const struct option options[] = {
     {0},
 };
 
-enum { CLUSTERS_MOST = 10000, CANDIDATES = 20, BATCH_VALUES = 16384, NAME_MOST = 24 };
+enum { CLUSTERS_MAX = 10000, CANDIDATES = 20, BATCH_VALUES = 16384, NAME_LENGTH_MAX = 24 };
 
 struct synth {
     int64_t point_count, rank; /* the rank is -1 outside a tree */
@@ -71,9 +70,9 @@ static void option_take(struct synth *synth, int option)
     if (option == OPTION_POINTS)
         synth->point_count = cli_integer("--points", optarg, 0, INT64_MAX);
     else if (option == OPTION_CLUSTERS)
-        synth->cluster_count = (size_t)cli_integer("--clusters", optarg, 1, CLUSTERS_MOST);
+        synth->cluster_count = (size_t)cli_integer("--clusters", optarg, 1, CLUSTERS_MAX);
     else if (option == OPTION_DIMENSIONS)
-        synth->dimensions = (size_t)cli_integer("--dimensions", optarg, 1, DIMENSIONS_MOST);
+        synth->dimensions = (size_t)cli_integer("--dimensions", optarg, 1, DIMENSIONS_MAX);
     else if (option == OPTION_SIGMA)
         synth->sigma = cli_number("--sigma", optarg, 1e-100, 1e100);
     else if (option == OPTION_FIELD)
@@ -92,29 +91,31 @@ static void option_take(struct synth *synth, int option)
         tables_option(&synth->tables, option);
 }
 
-/* Of several places in the field, the furthest from the last centres, so that clusters lie apart.
+/*
+ * Adds the one of several random places that is furthest from the latest centres, so that clusters
+ * lie apart.
  */
-static void centre_add(struct cloud *centres, double field, uint64_t *random)
+static void centre_add(struct point_set *centres, double field, uint64_t *random)
 {
-    size_t earlier = cloud_extend(centres, 1), dimensions = centres->dimensions;
+    size_t earlier = point_set_extend(centres, 1), dimensions = centres->dimensions;
     size_t first = earlier - MIN(earlier, 4096 / dimensions);
-    double candidate[DIMENSIONS_MOST], best = -1;
+    double candidate[DIMENSIONS_MAX], best = -1;
     for (int attempt = 0; attempt < CANDIDATES; attempt++) {
         for (size_t j = 0; j < dimensions; j++)
             candidate[j] = field * (0.05 + 0.9 * random_unit(random));
         double nearest = INFINITY;
         for (size_t i = first; i < earlier; i++)
             nearest =
-                fmin(nearest, distance_squared(candidate, cloud_point(centres, i), dimensions));
+                fmin(nearest, distance_squared(candidate, point_set_point(centres, i), dimensions));
         if (nearest > best)
-            memcpy(cloud_point(centres, earlier), candidate, dimensions * sizeof *candidate);
+            memcpy(point_set_point(centres, earlier), candidate, dimensions * sizeof *candidate);
         best = fmax(best, nearest);
     }
 }
 
-static struct cloud centres_make(const struct synth *synth, uint64_t *leaf_random)
+static struct point_set centres_make(const struct synth *synth, uint64_t *leaf_random)
 {
-    struct cloud centres = {.dimensions = synth->dimensions};
+    struct point_set centres = {.dimensions = synth->dimensions};
     uint64_t random = hash_mix(synth->seed);
     while (centres.count < synth->cluster_count)
         centre_add(&centres, synth->field, &random);
@@ -139,27 +140,17 @@ static void normals_fill(double *values, size_t count, uint64_t *random)
 
 static struct builder *table_new(const struct synth *synth)
 {
-    struct field fields[DIMENSIONS_MOST + 1];
-    char names[DIMENSIONS_MOST][NAME_MOST];
+    struct field fields[DIMENSIONS_MAX + 1];
+    char names[DIMENSIONS_MAX][NAME_LENGTH_MAX];
     for (size_t j = 0; j < synth->dimensions; j++) {
         if (synth->dimensions <= 3)
-            snprintf(names[j], NAME_MOST, "%c", "xyz"[j]);
+            snprintf(names[j], NAME_LENGTH_MAX, "%c", "xyz"[j]);
         else
-            snprintf(names[j], NAME_MOST, "x%zu", j + 1);
+            snprintf(names[j], NAME_LENGTH_MAX, "x%zu", j + 1);
         fields[j] = (struct field){names[j], COLUMN_FLOAT};
     }
     fields[synth->dimensions] = (struct field){"cluster", COLUMN_INT};
     return builder_new(&(struct table){"points", synth->dimensions + synth->truth, fields});
-}
-
-static void rows_write(struct builder *table, struct writer *writer)
-{
-    struct error error;
-    struct batch batch = builder_batch(table);
-    if (writer_head(writer, &(struct head){"", 1, builder_table(table)}, &error) < 0 ||
-        writer_rows(writer, &batch, &error) < 0)
-        cli_die(&error);
-    builder_clear(table);
 }
 
 /* A power of ten: coordinates are whole numbers of its inverse, about a 10,000th of sigma. */
@@ -174,30 +165,31 @@ static double decimal_scale(double sigma)
 static void points_write(struct synth *synth)
 {
     uint64_t random = hash_mix(hash_mix(synth->seed) + (uint64_t)(synth->rank + 2));
-    struct cloud centres = centres_make(synth, &random);
+    struct point_set centres = centres_make(synth, &random);
     struct builder *table = table_new(synth);
-    struct writer *writer = tables_writer(&synth->tables);
+    answer_begin(&synth->tables, builder_table(table));
     uint64_t count = synth->centres_only ? centres.count : (uint64_t)synth->point_count;
-    double scale = decimal_scale(synth->sigma), offsets[DIMENSIONS_MOST] = {0};
+    double scale = decimal_scale(synth->sigma), offsets[DIMENSIONS_MAX] = {0};
     size_t cluster = 0;
     for (uint64_t i = 0, values = 0; i < count; i++) {
         if (!synth->centres_only)
             normals_fill(offsets, synth->dimensions, &random);
         for (size_t j = 0; j < synth->dimensions; j++) {
-            double value = cloud_point(&centres, cluster)[j] + synth->sigma * offsets[j];
+            double value = point_set_point(&centres, cluster)[j] + synth->sigma * offsets[j];
             builder_float(table, j, rint(value * scale) / scale + 0.0);
         }
         if (synth->truth)
             builder_int(table, synth->dimensions, (int64_t)cluster);
         cluster = cluster + 1 < centres.count ? cluster + 1 : 0;
         if ((values += synth->dimensions) >= BATCH_VALUES) {
-            rows_write(table, writer);
+            struct batch batch = builder_batch(table);
+            answer_add(&synth->tables, &batch);
+            builder_clear(table);
             values = 0;
         }
     }
-    rows_write(table, writer);
-    builder_free(table);
-    cloud_free(&centres);
+    answer_write(&synth->tables, table);
+    point_set_free(&centres);
 }
 
 int main(int argc, char **argv)

@@ -1,18 +1,20 @@
 /* scalability: productivity, scalability, speed-up and fitted laws. */
 #include <math.h>
-#include <strings.h>
 
 #include "base/number.h"
 #include "cli/answer.h"
-#include "cli/scale_job.h"
+#include "cmd/scale/job.h"
 
 static const char help[] =
-    "usage: scalability [--loss-limit L] [--fit usl] [-g COLS] [OPTION...] [FILE...]\n"
+    "usage: scalability [--loss-limit L] [--fit LAW] [-g COLS] [OPTION...] [FILE...]\n"
     "       scalability --run 'COMMAND {}' --scales LIST [--repeat N] [OPTION...]\n"
     "Say how well a system scales. From scale,throughput[,loss][,cost]: productivity and psi.\n"
-    "From scale,time, hyperfine's CSV or GNU parallel's job log: speed-up and efficiency.\n\n"
+    "From scale,time, hyperfine's export or GNU parallel's job log: speed-up and efficiency.\n\n"
     "  --loss-limit L      the acceptable share of lost data (default 0.01, or 1%)\n"
-    "  --fit usl           fit the Universal Scalability Law, with 95% intervals\n"
+    "  --size COL          the size of the problem: a result for each\n"
+    "  --weak              the work grows with the scale\n"
+    "  --spread            add the runs, their scatter, and 95% intervals\n"
+    "  --fit LAW           fit usl (the Universal Scalability Law), amdahl or gustafson\n"
     "  --predict LIST      the fit's throughput at these scales; 'measured' is those of the input\n"
     "  -g COLS             a result for each group\n"
     "  --scale COL, --throughput COL, --loss COL, --cost COL, --time COL\n"
@@ -28,6 +30,8 @@ enum {
     OPTION_COLUMN = OPTION_OWN, /* one for each role */
     OPTION_LOSS_LIMIT = OPTION_COLUMN + ROLES_NAMED,
     OPTION_FIT,
+    OPTION_WEAK,
+    OPTION_SPREAD,
     OPTION_PREDICT,
     OPTION_RUN,
     OPTION_SCALES,
@@ -36,29 +40,23 @@ enum {
     OPTION_SAVE,
 };
 
-enum { SCALES_MOST = 1000000, REPEATS_MOST = 1000000, REPEATS_USUAL = 5 };
+enum { SCALES_MAX = 1000000, REPEATS_MAX = 1000000, REPEATS_USUAL = 5 };
 
-static int scale_compare(const void *left, const void *right)
-{
-    const double *a = left, *b = right;
-    return (*a > *b) - (*a < *b);
-}
-
-/* N, FIRST-LAST or FIRST-LAST/STEP. */
+/* Adds the scales of N, FIRST-LAST or FIRST-LAST/STEP. */
 static void range_add(struct scale_list *list, const char *option, const char *text)
 {
     char *end = NULL;
     double first = strtod(text, &end), last = *end == '-' ? strtod(end + 1, &end) : first;
     double step = *end == '/' ? strtod(end + 1, &end) : 1;
-    if (*end || !(first > 0 && first <= last && last <= SCALE_MOST && step > 0 && isfinite(step)))
+    if (*end || !(first > 0 && first <= last && last <= SCALE_MAX && step > 0 && isfinite(step)))
         cli_usage("%s takes scales over 0, such as 1,2,4 or 1-8 or 10-100/10, not '%s'", option,
                   text);
     double count = floor((last - first) / step + 1e-9) + 1;
-    if (count + (double)list->count > SCALES_MOST)
-        cli_usage("%s takes at most %d scales", option, SCALES_MOST);
+    if (count + (double)list->count > SCALES_MAX)
+        cli_usage("%s takes at most %d scales", option, SCALES_MAX);
     list->scales =
         memory_grow(list->scales, &list->capacity, list->count + (size_t)count, sizeof first);
-    /* Fifteen digits hold the decimal that was meant, without the error of the sum. */
+    /* Rounding to 15 digits removes the floating-point error of the sum. */
     for (size_t i = 0; i < (size_t)count; i++)
         list->scales[list->count++] = digits_keep(first + (double)i * step, 15);
 }
@@ -77,7 +75,7 @@ static void scales_add(struct scale_list *list, const char *option, char *text, 
     }
     size_t kept = 0;
     if (list->count)
-        qsort(list->scales, list->count, sizeof *list->scales, scale_compare);
+        qsort(list->scales, list->count, sizeof *list->scales, doubles_compare);
     for (size_t i = 0; i < list->count; i++)
         if (kept == 0 || list->scales[i] != list->scales[kept - 1])
             list->scales[kept++] = list->scales[i];
@@ -87,8 +85,8 @@ static void scales_add(struct scale_list *list, const char *option, char *text, 
 static double loss_limit_of(const char *text)
 {
     struct number number;
-    if (number_parse_styled(span_of(text), (struct number_style){'.', true}, &number) <
-            NUMBER_INT ||
+    if (number_parse_styled(span_of(text), (struct number_style){.point = '.', .share = true},
+                            &number) < NUMBER_INT ||
         !(number.real > 0 && number.real <= 1))
         cli_usage("--loss-limit takes a share over 0, such as 0.01 or 1%%, not '%s'", text);
     return number.real;
@@ -104,8 +102,9 @@ static void option_take(struct scale_job *job, int option)
         job->groups = optarg;
     else if (option == OPTION_LOSS_LIMIT)
         job->loss_limit = loss_limit_of(optarg);
-    else if (option == OPTION_FIT && strcasecmp(optarg, "usl") != 0)
-        cli_usage("--fit takes usl, not '%s'", optarg);
+    else if (option == OPTION_FIT)
+        job->law = (enum scaling_law)cli_choice(
+            "--fit", optarg, (const char *const[]){"usl", "amdahl", "gustafson", NULL});
     else if (option == OPTION_PREDICT)
         scales_add(&job->predicted, "--predict", optarg, &job->predicts_measured);
     else if (option == OPTION_RUN && job->command)
@@ -115,13 +114,15 @@ static void option_take(struct scale_job *job, int option)
     else if (option == OPTION_SCALES)
         scales_add(&job->scales, "--scales", optarg, NULL);
     else if (option == OPTION_REPEAT)
-        job->repeats = (size_t)cli_integer("--repeat", optarg, 1, REPEATS_MOST);
+        job->repeats = (size_t)cli_integer("--repeat", optarg, 1, REPEATS_MAX);
     else if (option == OPTION_TIMEOUT)
         job->timeout = cli_duration("--timeout", optarg);
     else if (option == OPTION_SAVE)
         job->save_path = optarg;
     else
         tables_option(&job->tables, option);
+    job->weak |= option == OPTION_WEAK || (option == OPTION_FIT && job->law == LAW_GUSTAFSON);
+    job->shows_spread |= option == OPTION_SPREAD;
     job->fits |= option == OPTION_FIT || option == OPTION_PREDICT;
 }
 
@@ -137,8 +138,9 @@ static void run_check(struct scale_job *job, bool has_files)
             "--run makes its own measurements, and takes no files or columns; quote its command");
     if (!strstr(job->command, "{}"))
         cli_usage("the command needs a {} for the scale");
-    if (job->fits && job->scales.count < 3)
-        cli_usage("the fit needs at least 3 different scales");
+    size_t terms = job->law == LAW_USL ? 3 : 2;
+    if (job->fits && job->scales.count < terms)
+        cli_usage("the fit needs at least %zu different scales", terms);
     job->repeats = job->repeats ? job->repeats : REPEATS_USUAL;
     job->timeout = job->timeout > 0 ? job->timeout : INFINITY;
 }
@@ -151,6 +153,9 @@ static void options_read(struct scale_job *job, int argc, char **argv)
         {"loss", required_argument, NULL, OPTION_COLUMN + ROLE_LOSS},
         {"cost", required_argument, NULL, OPTION_COLUMN + ROLE_COST},
         {"time", required_argument, NULL, OPTION_COLUMN + ROLE_TIME},
+        {"size", required_argument, NULL, OPTION_COLUMN + ROLE_SIZE},
+        {"weak", no_argument, NULL, OPTION_WEAK},
+        {"spread", no_argument, NULL, OPTION_SPREAD},
         {"group", required_argument, NULL, 'g'},
         {"loss-limit", required_argument, NULL, OPTION_LOSS_LIMIT},
         {"fit", required_argument, NULL, OPTION_FIT},
@@ -171,6 +176,8 @@ static void options_read(struct scale_job *job, int argc, char **argv)
         run_check(job, optind < argc);
     else if (job->scales.count || job->repeats || job->timeout > 0 || job->save_path)
         cli_usage("--scales, --repeat, --timeout and --save go with --run");
+    if (job->shows_spread && job->fits)
+        cli_usage("a fit has its own intervals, and takes no --spread");
     if (columns[ROLE_TIME] &&
         (columns[ROLE_THROUGHPUT] || columns[ROLE_LOSS] || columns[ROLE_COST]))
         cli_usage("--time gives speed-up, which uses no throughput, loss or cost");

@@ -1,17 +1,28 @@
 /* tbon-cat: shows records as text, turns text into records, and checks a stream. */
+#include <inttypes.h>
+
+#include "cli/derive_options.h"
+#include "cli/role.h"
 #include "cli/tables.h"
+#include "output/view.h"
 #include "table/builder.h"
+#include "table/columns.h"
 #include "table/layout.h"
-#include "table/text_value.h"
-#include "table/view.h"
+#include "table/value.h"
 
 static const char help[] =
     "usage: tbon-cat [OPTION...] [FILE...]\n"
     "Show records or delimited text as csv (a table on a terminal), or convert them.\n\n"
-    "  -c COLS             show these columns, by name or number; also _host and _rank\n"
+    "  -c COLS             show these columns, by name or number; also _host, _rank, "
+    "_file\n" DERIVE_HELP
+    "  --select LIST, --order LIST   the columns and the order, as SQL has them\n"
     "  --sort COLS         sort the rows of each wave\n"
     "  --reverse           largest first\n"
     "  --limit K           show at most K rows of each wave\n"
+    "  --offset N          after passing over N\n"
+    "  --stop              stop reading text at the limit\n"
+    "  --partial           write records that the same command merges\n"
+    "  --label COL         in --to prom, a label even if it holds numbers\n"
     "  --waves             begin each row with wave,leaves, as for a live stream\n"
     "  --every N|DURATION  cut the rows into live waves\n"
     "  --coverage          show wave,leaves,missing for each wave, and no rows\n"
@@ -24,6 +35,10 @@ enum {
     OPTION_SORT = OPTION_OWN,
     OPTION_REVERSE,
     OPTION_LIMIT,
+    OPTION_OFFSET,
+    OPTION_STOP,
+    OPTION_LABEL,
+    OPTION_PARTIAL,
     OPTION_WAVES,
     OPTION_EVERY,
     OPTION_COVERAGE,
@@ -33,79 +48,114 @@ enum {
 
 struct cat {
     struct tables tables;
-    char *picks, *keys;
-    const char **names; /* the picks and then the keys */
-    struct view_options view;
-    bool waves, coverage, check;
+    const char *columns, *keys;
+    struct column_list names; /* the columns and then the keys */
+    struct column_list labels;
+    struct view_options options;
+    struct derivation *derivation;
+    struct sort_direction *order;
+    struct buffer maker; /* of the records that --partial writes */
+    bool waves, coverage, check, selects, stops, partial;
+    bool computes; /* a second run would change the rows again */
 
-    struct view *shown;
-    const struct table *table;      /* of the last offer */
-    size_t *numeric, numeric_count; /* its wanted columns that are mostly numbers */
-    bool stray_told;
+    struct view *view;
+    const struct table *table;      /* of the current input */
+    size_t *numeric, numeric_count; /* its projected columns that are mostly numbers */
+    bool has_warned;
+    bool is_text;
     struct layout layout;
-    bool has_state;      /* the last offer */
+    bool has_state;      /* the current input has state tables */
     bool origins_differ; /* rows of more than one anonymous leaf have come */
     struct builder *marks;
     struct buffer hosts;
 };
 
-/* Splits a list at its commas, in place. */
-static size_t names_split(const char *option, char *list, const char **names)
+static void order_settle(struct cat *cat)
 {
-    size_t count = 0;
-    while (list) {
-        const char *name = strsep(&list, ",");
-        names[count] = name + strspn(name, " ");
-        if (!*names[count++])
-            cli_usage("%s takes columns with commas between them", option);
-    }
-    return count;
+    struct view_options *view = &cat->options;
+    const struct expr_list *order = derivation_order(cat->derivation);
+    if ((order->count || cat->partial) && (cat->names.count || view->reverse))
+        cli_usage("--order and --partial go with --select, not with -c, --sort or --reverse");
+    view->order = cat->order = memory_new(order->count, sizeof *cat->order);
+    view->order_count = order->count;
+    for (size_t i = 0; i < order->count; i++)
+        cat->order[i] =
+            (struct sort_direction){order->items[i].descending, order->items[i].missing_first};
+    buffer_put_text(&cat->maker, "tbon-cat --partial");
+    derivation_put_identity(cat->derivation, &cat->maker);
+    buffer_printf(&cat->maker, " --limit %" PRIu64 " --offset %" PRIu64, view->limit, view->offset);
+    view->maker = cat->partial ? buffer_string(&cat->maker) : NULL;
+    cat->tables.text_by_default = !cat->partial;
 }
 
 static void options_settle(struct cat *cat)
 {
-    size_t most = (cat->picks ? strlen(cat->picks) : 0) + (cat->keys ? strlen(cat->keys) : 0) + 3;
-    struct view_options *view = &cat->view;
-    view->names = cat->names = (const char **)memory_new(most, sizeof *cat->names);
-    view->pick_count = names_split("-c", cat->picks, cat->names);
-    view->key_count = names_split("--sort", cat->keys, cat->names + view->pick_count);
-    cat->tables.input.prompt = !cat->check && !cat->coverage && !view->key_count && !view->reverse;
+    struct view_options *view = &cat->options;
+    struct error error;
+    if (column_list_parse(&cat->names, "-c", cat->columns, &error) < 0)
+        cli_die(&error);
+    view->column_count = cat->names.count;
+    if (column_list_parse(&cat->names, "--sort", cat->keys, &error) < 0)
+        cli_die(&error);
+    view->key_count = cat->names.count - view->column_count;
+    view->names = (const char *const *)cat->names.names;
+    order_settle(cat);
+    cat->tables.input.prompt =
+        !cat->check && !cat->coverage && !view->key_count && !view->order_count && !view->reverse;
     cat->tables.input.refuse_empty = cat->check;
 }
 
 static bool rows_change(const struct cat *cat)
 {
-    return cat->picks || cat->keys || cat->view.reverse || cat->view.limit != UINT64_MAX;
+    return cat->columns || cat->keys || cat->options.reverse || cat->options.limit != UINT64_MAX ||
+           cat->options.offset || cat->partial || !derivation_is_empty(cat->derivation);
 }
 
 static void options_read(struct cat *cat, int argc, char **argv)
 {
-    static const struct option options[] = {{"columns", required_argument, NULL, 'c'},
-                                            {"sort", required_argument, NULL, OPTION_SORT},
-                                            {"reverse", no_argument, NULL, OPTION_REVERSE},
-                                            {"limit", required_argument, NULL, OPTION_LIMIT},
-                                            {"waves", no_argument, NULL, OPTION_WAVES},
-                                            {"every", required_argument, NULL, OPTION_EVERY},
-                                            {"coverage", no_argument, NULL, OPTION_COVERAGE},
-                                            {"check", no_argument, NULL, OPTION_CHECK},
-                                            {"quiet", no_argument, NULL, OPTION_QUIET},
-                                            INPUT_OPTIONS,
-                                            REDUCER_OPTIONS,
-                                            OUTPUT_OPTIONS,
-                                            {0}};
+    static const struct option options[] = {
+        {"columns", required_argument, NULL, 'c'},
+        {"sort", required_argument, NULL, OPTION_SORT},
+        {"reverse", no_argument, NULL, OPTION_REVERSE},
+        {"limit", required_argument, NULL, OPTION_LIMIT},
+        {"offset", required_argument, NULL, OPTION_OFFSET},
+        {"label", required_argument, NULL, OPTION_LABEL},
+        {"stop", no_argument, NULL, OPTION_STOP},
+        {"partial", no_argument, NULL, OPTION_PARTIAL},
+        {"select", required_argument, NULL, OPTION_DERIVE + DERIVE_SELECT},
+        {"order", required_argument, NULL, OPTION_DERIVE + DERIVE_ORDER},
+        DERIVE_OPTIONS,
+        {"waves", no_argument, NULL, OPTION_WAVES},
+        {"every", required_argument, NULL, OPTION_EVERY},
+        {"coverage", no_argument, NULL, OPTION_COVERAGE},
+        {"check", no_argument, NULL, OPTION_CHECK},
+        {"quiet", no_argument, NULL, OPTION_QUIET},
+        INPUT_OPTIONS,
+        REDUCER_OPTIONS,
+        OUTPUT_OPTIONS,
+        {0}};
     for (int option;
          (option = cli_option(argc, argv, "c:" INPUT_LETTERS OUTPUT_LETTERS, options)) != -1;) {
         if (option == 'c')
-            cat->picks = optarg;
+            cat->columns = optarg;
         else if (option == OPTION_SORT)
             cat->keys = optarg;
         else if (option == OPTION_LIMIT)
-            cat->view.limit = (uint64_t)cli_integer("--limit", optarg, 0, INT64_MAX);
+            cat->options.limit = (uint64_t)cli_integer("--limit", optarg, 0, INT64_MAX);
+        else if (option == OPTION_LABEL)
+            column_list_add(&cat->labels, span_of(optarg));
+        else if (option == OPTION_OFFSET)
+            cat->options.offset = (uint64_t)cli_integer("--offset", optarg, 0, INT64_MAX);
         else if (option == OPTION_EVERY)
             tables_set_every(&cat->tables, optarg);
-        else
+        else if (!derive_option(cat->derivation, option))
             tables_option(&cat->tables, option);
-        cat->view.reverse |= option == OPTION_REVERSE;
+        cat->selects |= option == OPTION_DERIVE + DERIVE_SELECT;
+        cat->computes |=
+            option >= OPTION_DERIVE + DERIVE_SET && option <= OPTION_DERIVE + DERIVE_SELECT;
+        cat->stops |= option == OPTION_STOP;
+        cat->partial |= option == OPTION_PARTIAL;
+        cat->options.reverse |= option == OPTION_REVERSE;
         cat->waves |= option == OPTION_WAVES;
         cat->coverage |= option == OPTION_COVERAGE;
         cat->check |= option == OPTION_CHECK;
@@ -116,62 +166,66 @@ static void options_read(struct cat *cat, int argc, char **argv)
     if (cat->check && cat->tables.output_path)
         cli_usage("--check writes nothing, so -o has no use");
     options_settle(cat);
+    if ((cat->computes || cat->options.offset) && !cat->partial && role_repeats(&cat->tables))
+        cli_usage("in a reducer, --set, --select, --join and --offset would apply again at each "
+                  "level; add --partial, or move them to the command or after tbon-spawn");
 }
 
-static void numeric_note(struct cat *cat, const struct offer *offer)
+static void numeric_columns_find(struct cat *cat, const struct schema *schema)
 {
-    const struct table *table = cat->table = offer->head->tables;
+    const struct table *table = cat->table = schema->head->tables;
     cat->numeric_count = 0;
-    if (!offer->is_text || cat->stray_told || cat->tables.quiet)
+    if (!schema->is_text || cat->has_warned || cat->tables.quiet || cat->selects)
         return;
     cat->numeric = memory_resize(cat->numeric, table->field_count, sizeof *cat->numeric);
     for (size_t i = 0; i < table->field_count; i++)
-        if (offer->wants[i] && table->fields[i].type != COLUMN_TEXT)
+        if (schema->projections[i] && table->fields[i].type != COLUMN_TEXT)
             cat->numeric[cat->numeric_count++] = i;
 }
 
 /* Warns of the first value that makes text of a column of numbers. Codes such as 007 pass. */
-static void stray_tell(struct cat *cat, const struct batch *batch)
+static void stray_text_warn(struct cat *cat, const struct batch *batch)
 {
-    for (size_t i = 0; i < cat->numeric_count && !cat->stray_told; i++) {
+    for (size_t i = 0; i < cat->numeric_count && !cat->has_warned; i++) {
         const struct column *column = &batch->columns[cat->numeric[i]];
         for (size_t row = 0; column->type == COLUMN_TEXT && row < batch->row_count; row++) {
             struct span text = column_text(column, row);
             struct number number;
             struct error warning;
-            if (batch_number(batch, text, WANT_FLOAT, &number) != NUMBER_INVALID)
+            if (batch_number(batch, text, PROJECT_FLOAT, &number) != NUMBER_INVALID)
                 continue;
             batch_error(batch, row, &warning, "column %s is kept as text: \"%.*s\" %s",
                         cat->table->fields[cat->numeric[i]].name, (int)MIN(text.length, 60),
-                        text.data,
-                        text_number_fault(text, ((const struct place *)batch->place)->marks));
+                        text.data, text_number_fault(text, batch_marks(batch)));
             cli_warn("%s", warning.text);
-            cat->stray_told = true;
+            cat->has_warned = true;
             break;
         }
     }
 }
 
-/* Leaves must agree on their rows, unless there is state, whose maker is the judge of that. */
-static int whole_offer(void *context, struct offer *offer, struct error *error)
+/* Leaves must have the same columns, unless they have state, which its own reducer checks. */
+static int checked_on_schema(void *context, struct schema *schema, struct error *error)
 {
+    (void)error;
     struct cat *cat = context;
-    const struct table *table = &offer->head->tables[0];
-    cat->has_state = offer->head->table_count > 1;
-    offer->want_both = true;
-    offer->keep_waves = cat->has_state;
+    const struct table *table = &schema->head->tables[0];
+    cat->has_state = schema->head->table_count > 1;
+    schema->want_both = true;
+    schema->keep_waves = cat->has_state;
     for (size_t i = 0; !cat->has_state && i < table->field_count; i++)
-        offer->wants[i] = WANT_ANY;
-    numeric_note(cat, offer);
-    return layout_offer(&cat->layout, table, error);
+        schema->projections[i] = PROJECT_ANY;
+    numeric_columns_find(cat, schema);
+    layout_set_input(&cat->layout, table);
+    return 0;
 }
 
-static int whole_rows(void *context, unsigned worker, const struct batch *batch,
-                      struct error *error)
+static int checked_rows(void *context, unsigned worker, const struct batch *batch,
+                        struct error *error)
 {
     (void)worker;
     struct cat *cat = context;
-    stray_tell(cat, batch);
+    stray_text_warn(cat, batch);
     return cat->has_state || batch->row_count == 0 ? 0 : layout_fit(&cat->layout, batch, error);
 }
 
@@ -181,22 +235,38 @@ static int fault_ignore(void *context, const char *reason, struct error *error)
     return 0;
 }
 
+/* One leaf's rows do not show whether 1.10 or NA is a key, but the tree's reducer does. */
+static void keys_keep(struct schema *schema)
+{
+    const struct table *table = schema->head->tables;
+    struct column_list keys = {0};
+    struct error ignored;
+    column_list_parse(&keys, "TBON_KEYS", getenv("TBON_KEYS"), &ignored);
+    for (size_t i = 0, field; schema->is_text && i < keys.count; i++)
+        if (table_find(table, keys.names[i], &field, &ignored) == 0 &&
+            schema->projections[field] == PROJECT_ANY &&
+            (!schema->has_own_marks || table->fields[field].type == COLUMN_TEXT))
+            schema->projections[field] = PROJECT_TEXT;
+    column_list_free(&keys);
+}
+
 /* In a tree, rows from several FILEs are all this leaf's, and the node above will say so. */
-static int copy_offer(void *context, struct offer *offer, struct error *error)
+static int copy_on_schema(void *context, struct schema *schema, struct error *error)
 {
     struct cat *cat = context;
-    cat->origins_differ |= offer->origin->rank > 0 && !getenv("TBON_RANK");
-    if (offer->origin->in_tree || cat->origins_differ)
-        writer_origin(cat->tables.writer, offer->origin);
-    if (whole_offer(cat, offer, error) < 0)
+    cat->origins_differ |= schema->origin->rank > 0 && !getenv("TBON_RANK");
+    if (schema->origin->in_tree || cat->origins_differ)
+        writer_origin(cat->tables.writer, schema->origin);
+    if (checked_on_schema(cat, schema, error) < 0)
         return -1;
-    return writer_head(cat->tables.writer, offer->head, error);
+    keys_keep(schema);
+    return writer_head(cat->tables.writer, schema->head, error);
 }
 
 static int copy_rows(void *context, unsigned worker, const struct batch *batch, struct error *error)
 {
     struct cat *cat = context;
-    if (whole_rows(cat, worker, batch, error) < 0)
+    if (checked_rows(cat, worker, batch, error) < 0)
         return -1;
     return writer_rows(cat->tables.writer, batch, error);
 }
@@ -211,10 +281,10 @@ static int copy_wave(void *context, const struct wave_mark *mark, struct error *
     return writer_wave(((struct cat *)context)->tables.writer, mark, error);
 }
 
-static int coverage_offer(void *context, struct offer *offer, struct error *error)
+static int coverage_on_schema(void *context, struct schema *schema, struct error *error)
 {
     (void)context, (void)error;
-    offer->want_state = offer->head->table_count > 1;
+    schema->want_state = schema->head->table_count > 1;
     return 0;
 }
 
@@ -250,7 +320,7 @@ static void coverage_show(struct cat *cat, char *const *paths, size_t count)
     cat->marks = builder_new(&table);
     tables_read_aside(&cat->tables, paths, count,
                       &(struct consumer){.context = cat,
-                                         .offer = coverage_offer,
+                                         .schema = coverage_on_schema,
                                          .rows = coverage_rows,
                                          .wave = coverage_wave,
                                          .fault = fault_ignore,
@@ -262,7 +332,7 @@ static void coverage_show(struct cat *cat, char *const *paths, size_t count)
 static void stream_check(struct cat *cat, char *const *paths, size_t count)
 {
     struct consumer consumer = {
-        .context = cat, .offer = whole_offer, .rows = whole_rows, .fault = fault_ignore};
+        .context = cat, .schema = checked_on_schema, .rows = checked_rows, .fault = fault_ignore};
     tables_read(&cat->tables, paths, count, &consumer);
 }
 
@@ -270,51 +340,80 @@ static void stream_copy(struct cat *cat, char *const *paths, size_t count)
 {
     tables_read(&cat->tables, paths, count,
                 &(struct consumer){.context = cat,
-                                   .offer = copy_offer,
+                                   .schema = copy_on_schema,
                                    .rows = copy_rows,
                                    .wave = copy_wave,
                                    .fault = copy_fault});
 }
 
-static int shown_offer(void *context, struct offer *offer, struct error *error)
+static int values_on_schema(void *context, struct schema *schema, struct error *error)
 {
     struct cat *cat = context;
-    int status = view_offer(cat->shown, offer, error);
-    numeric_note(cat, offer);
+    cat->is_text = schema->is_text;
+    int status = view_on_schema(cat->view, schema, error);
+    if (status == 0 && writer_keeps_state(cat->tables.writer))
+        keys_keep(schema);
+    numeric_columns_find(cat, schema);
     return status;
 }
 
-static int shown_rows(void *context, unsigned worker, const struct batch *batch,
-                      struct error *error)
+static int values_rows(void *context, unsigned worker, const struct batch *batch,
+                       struct error *error)
 {
     struct cat *cat = context;
-    stray_tell(cat, batch);
-    return view_rows(cat->shown, worker, batch, error);
+    stray_text_warn(cat, batch);
+    if (view_rows(cat->view, worker, batch, error) < 0)
+        return -1;
+    if (cat->stops && cat->is_text && !cat->tables.live && view_is_full(cat->view))
+        exit(tables_finish(&cat->tables, STATUS_COMPLETE));
+    return 0;
 }
 
-static int shown_wave(void *context, const struct wave_mark *mark, struct error *error)
+static bool input_is_raw(void *context, const struct schema *schema)
 {
-    return view_wave(((struct cat *)context)->shown, mark, error);
+    struct cat *cat = context;
+    bool is_raw = strcmp(schema->head->maker, buffer_string(&cat->maker)) != 0;
+    cat->options.merges |= !is_raw;
+    return is_raw;
 }
 
+static int values_wave(void *context, const struct wave_mark *mark, struct error *error)
+{
+    return view_wave(((struct cat *)context)->view, mark, error);
+}
+
+/*
+ * Parts hold text, so that leaves never differ in their types. Only output that has types needs
+ * numbers to be found in it again.
+ */
 static void values_show(struct cat *cat, char *const *paths, size_t count)
 {
-    cat->shown = view_new(&cat->view, cat->tables.writer);
+    enum format format = tables_format(&cat->tables, cat->tables.output_fd);
+    cat->options.as_written =
+        cat->partial || (cat->selects && (format == FORMAT_CSV || format == FORMAT_TSV));
+    for (size_t i = 0; i < cat->labels.count; i++)
+        writer_add_key(cat->tables.writer, cat->labels.names[i]);
+    derivation_retype_own(cat->derivation);
+    cat->view = view_new(&cat->options, cat->tables.writer);
     if (cat->waves)
         writer_set_series(cat->tables.writer);
+    struct consumer consumer = {.context = cat,
+                                .schema = values_on_schema,
+                                .rows = values_rows,
+                                .wave = values_wave,
+                                .names = cat->options.names};
     tables_read(&cat->tables, paths, count,
-                &(struct consumer){.context = cat,
-                                   .offer = shown_offer,
-                                   .rows = shown_rows,
-                                   .wave = shown_wave,
-                                   .names = cat->names});
-    view_free(cat->shown);
+                derivation_consumer(cat->derivation, &consumer, input_is_raw));
+    view_free(cat->view);
 }
 
 int main(int argc, char **argv)
 {
     cli_start("tbon-cat", help);
-    struct cat cat = {.tables.text_by_default = true, .view.limit = UINT64_MAX};
+    struct cat cat = {.tables.text_by_default = true,
+                      .options.limit = UINT64_MAX,
+                      .derivation = derivation_new()};
+    role_start(&cat.tables, ROLE_WRITER);
     options_read(&cat, argc, argv);
     char *const *paths = argv + optind;
     size_t count = (size_t)(argc - optind);
@@ -328,6 +427,10 @@ int main(int argc, char **argv)
         values_show(&cat, paths, count);
     layout_free(&cat.layout);
     free(cat.numeric);
-    free((void *)cat.names);
+    free(cat.order);
+    buffer_free(&cat.maker);
+    derivation_free(cat.derivation);
+    column_list_free(&cat.names);
+    column_list_free(&cat.labels);
     return tables_finish(&cat.tables, STATUS_COMPLETE);
 }

@@ -3,7 +3,8 @@
 
 #include "cli/coordinates.h"
 #include "cli/progress.h"
-#include "cluster/kmeans_wave.h"
+#include "cli/rounds.h"
+#include "kmeans/kmeans.h"
 
 /* clang-format off */
 static const char help[] =
@@ -30,10 +31,8 @@ struct job {
     struct tables tables;
     struct coordinates coordinates;
     char *start_path;
-    struct cloud points;
+    struct point_set points;
     struct kmeans kmeans;
-    struct kmeans_wave wave; /* the round that is being read or written */
-    bool finished;           /* the last round was seen */
 };
 
 static void options_read(struct job *job, int argc, char **argv)
@@ -52,7 +51,7 @@ static void options_read(struct job *job, int argc, char **argv)
     const char *letters = COLUMNS_LETTERS INPUT_LETTERS OUTPUT_LETTERS;
     for (int option; (option = cli_option(argc, argv, letters, options)) != -1;) {
         if (option == OPTION_CLUSTERS)
-            settings->clusters = (size_t)cli_integer("--clusters", optarg, 1, KMEANS_CLUSTERS_MOST);
+            settings->clusters = (size_t)cli_integer("--clusters", optarg, 1, KMEANS_CLUSTERS_MAX);
         else if (option == OPTION_START)
             job->start_path = optarg;
         else if (option == OPTION_SEED)
@@ -65,13 +64,13 @@ static void options_read(struct job *job, int argc, char **argv)
     settings->start_given = job->start_path != NULL;
 }
 
-static void size_check(const struct cloud *cloud, const struct space *space, const char *noun)
+static void size_check(const struct point_set *points, const struct space *space, const char *noun)
 {
-    for (size_t i = 0; i < cloud->count; i++)
-        for (size_t j = 0; j < cloud->dimensions; j++)
-            if (fabs(cloud_point(cloud, i)[j]) > KMEANS_COORDINATE_MOST)
+    for (size_t i = 0; i < points->count; i++)
+        for (size_t j = 0; j < points->dimensions; j++)
+            if (fabs(point_set_point(points, i)[j]) > KMEANS_COORDINATE_MAX)
                 cli_fail("%s %zu: %g in column %s is over the limit of %g", noun, i + 1,
-                         cloud_point(cloud, i)[j], space->names[j], KMEANS_COORDINATE_MOST);
+                         point_set_point(points, i)[j], space->names[j], KMEANS_COORDINATE_MAX);
 }
 
 static void start_load(struct job *job)
@@ -79,9 +78,9 @@ static void start_load(struct job *job)
     struct kmeans *kmeans = &job->kmeans;
     kmeans->centres = coordinates_load_centres(&job->coordinates.space, job->start_path);
     size_t count = kmeans->centres.count;
-    if (count < 1 || count > KMEANS_CLUSTERS_MOST)
+    if (count < 1 || count > KMEANS_CLUSTERS_MAX)
         cli_fail("%s: there must be 1 to %d centroids, not %zu", job->start_path,
-                 KMEANS_CLUSTERS_MOST, count);
+                 KMEANS_CLUSTERS_MAX, count);
     if (kmeans->settings.clusters && kmeans->settings.clusters != count)
         cli_usage("--clusters is %zu, but %s has %zu centroids", kmeans->settings.clusters,
                   job->start_path, count);
@@ -95,129 +94,20 @@ static void points_load(struct job *job, char *const *paths, size_t path_count)
     struct tables input = {.input = job->tables.input};
     job->points = coordinates_load(&job->coordinates, &input, paths, path_count);
     job->tables.partial = tables_finish(&input, STATUS_COMPLETE) == STATUS_PARTIAL;
-    job->kmeans.lloyd.points = &job->points;
-    if (!job->points.count)
+    if (!job->points.count) {
+        job->kmeans.settings.clusters = 0;
         return;
+    }
     size_check(&job->points, &job->coordinates.space, "point");
     if (job->start_path)
         start_load(job);
-    job->wave.settings = job->kmeans.settings;
-    job->wave.space = space_copy(&job->coordinates.space);
+    job->kmeans.lloyd.points = &job->points;
+    job->kmeans.space = space_copy(&job->coordinates.space);
 }
 
-static void limit_warn(const struct kmeans *kmeans)
+static void iteration_show(const void *state)
 {
-    if (!kmeans->settled && kmeans->iterations)
-        cli_warn("the centroids were still moving after %zu iterations", kmeans->iterations);
-}
-
-static int job_finish(struct job *job)
-{
-    kmeans_wave_free(&job->wave);
-    kmeans_free(&job->kmeans);
-    cloud_free(&job->points);
-    coordinates_free(&job->coordinates);
-    return tables_finish(&job->tables, STATUS_COMPLETE);
-}
-
-static void alone_run(struct job *job)
-{
-    struct error error;
-    while ((job->wave.report = kmeans_report(&job->kmeans)).stage != STAGE_LAST) {
-        if (kmeans_advance(&job->kmeans, &job->wave.report, &error) < 0)
-            cli_die(&error);
-        kmeans_report_free(&job->wave.report);
-        progress_show("iteration %zu", job->kmeans.iterations);
-    }
-    progress_clear();
-    limit_warn(&job->kmeans);
-    if (kmeans_wave_write(&job->wave, false, tables_writer(&job->tables), &error) < 0)
-        cli_die(&error);
-}
-
-static int round_offer(void *context, struct offer *offer, struct error *error)
-{
-    offer->want_state = true;
-    return kmeans_wave_offer(&((struct job *)context)->wave, offer->head, error);
-}
-
-static int round_rows(void *context, unsigned worker, const struct batch *batch,
-                      struct error *error)
-{
-    (void)worker;
-    return kmeans_wave_rows(&((struct job *)context)->wave, batch, error);
-}
-
-/* In a tree, the nodes above and the leaves below need every round. Other readers want the last. */
-static bool rounds_are_passed(struct job *job)
-{
-    return !job->tables.output_path && !job->tables.format_name &&
-           writer_keeps_state(tables_writer(&job->tables));
-}
-
-static int round_pass(void *context, const struct wave_mark *mark, struct error *error)
-{
-    struct job *job = context;
-    struct writer *writer = tables_writer(&job->tables);
-    bool passed = rounds_are_passed(job), last = job->wave.report.stage == STAGE_LAST;
-    struct wave_mark only;
-    job->finished = job->finished || last;
-    if (passed) {
-        writer_set_live(writer, !mark || mark->live);
-    } else if (mark) {
-        only = *mark;
-        only.number = 0;
-        only.live = only.followed = false;
-        mark = &only;
-    }
-    bool failed = (passed || last) &&
-                  (kmeans_wave_write(&job->wave, passed, writer, error) < 0 ||
-                   writer_wave(writer, mark, error) < 0 || writer_flush(writer, error) < 0);
-    kmeans_report_free(&job->wave.report);
-    return failed ? -1 : 0;
-}
-
-static void reducer_run(struct job *job, char *const *paths, size_t path_count)
-{
-    struct consumer consumer = {
-        .context = job, .offer = round_offer, .rows = round_rows, .wave = round_pass};
-    tables_read_aside(&job->tables, paths, path_count, &consumer);
-    if (!job->finished && !rounds_are_passed(job))
-        cli_fail("the input ended before the centroids were final");
-}
-
-static int leaf_speak(struct job *job, struct error *error)
-{
-    job->wave.report = kmeans_report(&job->kmeans);
-    return round_pass(job, NULL, error);
-}
-
-/* The loop stays open until every leaf has ended, so the last round ends the program. */
-static int leaf_answer(void *context, const struct wave_mark *mark, struct error *error)
-{
-    struct job *job = context;
-    if (job->wave.report.stage == STAGE_LAST) {
-        const char *rank = getenv("TBON_RANK");
-        if (!rank || strtoull(rank, NULL, 10) == rank_set_at(&mark->ranks, 0))
-            limit_warn(&job->kmeans);
-        exit(job_finish(job));
-    }
-    job->kmeans.settings = job->wave.settings;
-    if (kmeans_advance(&job->kmeans, &job->wave.report, error) < 0)
-        return -1;
-    kmeans_report_free(&job->wave.report);
-    return leaf_speak(job, error);
-}
-
-static void leaf_run(struct job *job)
-{
-    struct error error;
-    struct consumer consumer = {
-        .context = job, .offer = round_offer, .rows = round_rows, .wave = leaf_answer};
-    if (leaf_speak(job, &error) < 0 ||
-        gather_run(NULL, 0, &(struct gather_options){0}, &consumer, &error) < 0)
-        cli_die(&error);
-    cli_fail("the loop ended before the centroids were final");
+    progress_show("iteration %zu", ((const struct kmeans *)state)->iterations);
 }
 
 int main(int argc, char **argv)
@@ -227,15 +117,19 @@ int main(int argc, char **argv)
     options_read(&job, argc, argv);
     char *const *paths = argv + optind;
     size_t path_count = (size_t)(argc - optind);
-    if (!job.kmeans.settings.clusters && !job.start_path) {
-        reducer_run(&job, paths, path_count);
-        return job_finish(&job);
+    struct kmeans *kmeans = &job.kmeans;
+    struct rounds rounds = {
+        .algorithm = &kmeans_algorithm, .state = kmeans, .progress = iteration_show};
+    if (kmeans->settings.clusters || job.start_path) {
+        rounds_check_usage(&job.tables, path_count);
+        points_load(&job, paths, path_count);
+        if (rounds_run(&rounds, &job.tables) && !kmeans->converged && kmeans->iterations)
+            cli_warn("the centroids were still moving after %zu iterations", kmeans->iterations);
+    } else {
+        rounds_run_reducer(&rounds, &job.tables, paths, path_count);
     }
-    bool looped = getenv("TBON_LOOP") != NULL;
-    if (looped && (path_count == 0 || job.tables.output_path || job.tables.format_name))
-        cli_usage("under --loop, stdin and stdout are the tree's: name a FILE of points, and give "
-                  "no -o or --to");
-    points_load(&job, paths, path_count);
-    (looped ? leaf_run : alone_run)(&job);
-    return job_finish(&job);
+    kmeans_free(kmeans);
+    point_set_free(&job.points);
+    coordinates_free(&job.coordinates);
+    return tables_finish(&job.tables, STATUS_COMPLETE);
 }

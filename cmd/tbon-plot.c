@@ -6,14 +6,14 @@
 #include "base/io.h"
 #include "cli/outfile.h"
 #include "cli/tables.h"
-#include "picture/plot_input.h"
+#include "plot/input.h"
 
 /* clang-format off */
 static const char help[] =
     "usage: tbon-plot [OPTION...] [FILE...]\n"
     "Draw a result as SVG. Its columns say what it is: peaks, labelled points, a histogram, a\n"
     "series of waves, a tree's --stats, a placement, scalability, or any other table.\n\n"
-    "  --kind KIND         peaks, points, hist, lines, bars, tree, placement or scaling\n"
+    "  --kind KIND         peaks, points, hist, lines, bars, tree, placement, scaling, decisions\n"
     "  --x COL             the column that goes across\n"
     "  --y COLS            those that go up; in a tree, the shade; in a placement, the load\n"
     "  -g COLS             a colour for each group of rows\n"
@@ -38,7 +38,7 @@ enum {
     OPTION_SIZE,
 };
 
-enum { WIDTH_LEAST = 320, HEIGHT_LEAST = 200, SIDE_MOST = 10000 };
+enum { WIDTH_MIN = 320, HEIGHT_MIN = 200, SIDE_MAX = 10000 };
 
 static void size_read(struct plot_options *plot, char *text)
 {
@@ -46,8 +46,8 @@ static void size_read(struct plot_options *plot, char *text)
     if (!cross)
         cli_usage("--size takes a width and a height, such as 800x560, not '%s'", text);
     *cross = '\0';
-    plot->width = (double)cli_integer("the width of --size", text, WIDTH_LEAST, SIDE_MOST);
-    plot->height = (double)cli_integer("the height of --size", cross + 1, HEIGHT_LEAST, SIDE_MOST);
+    plot->width = (double)cli_integer("the width of --size", text, WIDTH_MIN, SIDE_MAX);
+    plot->height = (double)cli_integer("the height of --size", cross + 1, HEIGHT_MIN, SIDE_MAX);
 }
 
 static void log_read(struct plot_options *plot, const char *text)
@@ -75,7 +75,8 @@ static bool plot_option(struct plot_options *plot, int option)
     case OPTION_KIND:
         plot->kind = plot_kind_find(optarg);
         if (!plot->kind)
-            cli_usage("--kind takes peaks, points, hist, lines, bars, tree, placement or scaling, "
+            cli_usage("--kind takes peaks, points, hist, lines, bars, tree, placement, scaling or "
+                      "decisions, "
                       "not '%s'",
                       optarg);
         break;

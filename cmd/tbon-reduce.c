@@ -2,39 +2,54 @@
 #include <math.h>
 #include <strings.h>
 
+#include "base/budget.h"
+#include "cli/derive_options.h"
 #include "cli/outfile.h"
-#include "cli/tables.h"
+#include "cli/role.h"
 #include "reduce/reducer.h"
 
 static const char help[] =
-    "usage: tbon-reduce [-g COLS] [--where 'COL OP VALUE']... [OPTION...] OPS [FILE...]\n"
+    "usage: tbon-reduce [-g COLS] [--where CONDITION]... [OPTION...] OPS [FILE...]\n"
     "Aggregate rows of text or records. The output is valid input to the same command.\n\n"
-    "OPS, with commas between them:\n"
+    "OPS, with commas between them; NAME= before a measure names its column:\n"
     "  count  count:COL  min:COL  max:COL  sum:COL  mean:COL  var:COL  sd:COL\n"
-    "  median:COL  p99.9:COL (any percentile)  distinct:COL\n"
+    "  varp:COL  sdp:COL  corr:COL:COL  least:COL  greatest:COL  argmin:COL:BY  argmax:COL:BY\n"
+    "  median:COL  p99.9:COL (any percentile)  distinct:COL   from sketches\n"
+    "  quantile:COL:0.5  unique:COL                           exact\n"
+    "  hosts               the group's hosts, folded\n"
     "  hist:COL:WIDTH      a row for each bin\n"
     "  align:TIME:WIDTH    samples shared out over common intervals\n"
     "or one of these alone:\n"
     "  top:COL:K           the K rows with the largest COL\n"
+    "  first:K             the first K rows by --order COL[:desc],...\n"
     "  concat              all rows, in rank order\n"
     "  classes             leaves with identical output\n"
     "  fold                call paths (a;b;c 12) or edges (a -> b) as one graph\n\n"
-    "  -g COLS             group by these columns; every row also has _host and _rank\n"
-    "  --where CONDITION   keep raw rows that pass; OP is = != < <= > >= ~ or !~\n"
+    "  -g COLS             group by these columns; every row also has _host, _rank and "
+    "_file\n" DERIVE_HELP "  --keep COLS         top, first, concat: keep only these columns\n"
+    "  --number NAME       top, first: add a column that numbers each group's rows\n"
+    "  --sql               a sum of no values is missing, and the missing group is last\n"
+    "  --final             write no state, only the finished values\n"
     "  --every N|DURATION  cut raw rows into live waves\n"
     "  --diff              classes: show how each differs from the largest\n"
     "  -j N                use N threads\n" INPUT_HELP REDUCER_HELP OUTPUT_HELP
     "  --to folded|dot     fold: write folded stacks, or Graphviz\n\n"
     "example: tbon-reduce -g path --where 'status >= 500' count,p99:ms app.csv\n";
 
-enum { OPTION_WHERE = OPTION_OWN, OPTION_EVERY, OPTION_DIFF };
+enum {
+    OPTION_EVERY = OPTION_OWN,
+    OPTION_DIFF,
+    OPTION_ORDER,
+    OPTION_KEEP,
+    OPTION_NUMBER,
+    OPTION_SQL,
+    OPTION_FINAL
+};
 
 struct request {
     struct tables tables;
-    const char *groups;
-    char **conditions;
-    size_t condition_count;
-    bool shows_diff;
+    struct plan_request plan;
+    bool shows_diff, is_final;
     enum drawing drawing;
 };
 
@@ -48,14 +63,19 @@ static enum drawing drawing_named(const char *name)
 static void options_read(struct request *request, int argc, char **argv)
 {
     static const struct option options[] = {{"group", required_argument, NULL, 'g'},
-                                            {"where", required_argument, NULL, OPTION_WHERE},
+                                            {"order", required_argument, NULL, OPTION_ORDER},
+                                            {"keep", required_argument, NULL, OPTION_KEEP},
+                                            {"number", required_argument, NULL, OPTION_NUMBER},
+                                            {"sql", no_argument, NULL, OPTION_SQL},
+                                            {"final", no_argument, NULL, OPTION_FINAL},
+                                            DERIVE_OPTIONS,
                                             {"every", required_argument, NULL, OPTION_EVERY},
                                             {"diff", no_argument, NULL, OPTION_DIFF},
                                             INPUT_OPTIONS,
                                             REDUCER_OPTIONS,
                                             OUTPUT_OPTIONS,
                                             {0}};
-    request->conditions = memory_new((size_t)argc, sizeof *request->conditions);
+    request->plan.derivation = derivation_new();
     for (int option, group_options = 0;
          (option = cli_option(argc, argv, "g:" INPUT_LETTERS OUTPUT_LETTERS, options)) != -1;) {
         if (option == OPTION_TO && (request->drawing = drawing_named(optarg)) != DRAWING_NONE)
@@ -63,21 +83,31 @@ static void options_read(struct request *request, int argc, char **argv)
         if (option == 'g' && group_options++)
             cli_usage("give -g once, with commas between the columns");
         else if (option == 'g')
-            request->groups = optarg;
-        else if (option == OPTION_WHERE)
-            request->conditions[request->condition_count++] = optarg;
+            request->plan.groups = optarg;
+        else if (option == OPTION_ORDER)
+            request->plan.order = optarg;
+        else if (option == OPTION_KEEP)
+            request->plan.keep = optarg;
+        else if (option == OPTION_NUMBER)
+            request->plan.number = optarg;
+        else if (option == OPTION_SQL)
+            request->plan.follows_sql = true;
+        else if (option == OPTION_FINAL)
+            request->is_final = true;
         else if (option == OPTION_EVERY)
             tables_set_every(&request->tables, optarg);
         else if (option == OPTION_DIFF)
             request->shows_diff = true;
-        else
+        else if (!derive_option(request->plan.derivation, option))
             tables_option(&request->tables, option);
     }
     if (optind == argc)
         cli_usage("name the OPS, such as count,mean:COL");
+    request->plan.ops = argv[optind++];
     const char *path = request->tables.output_path, *ending = path ? strrchr(path, '.') : NULL;
     if (ending && !request->drawing && !request->tables.format_name)
         request->drawing = drawing_named(ending + 1);
+    request->tables.text_by_default = request->drawing != DRAWING_NONE;
 }
 
 /* The seconds by which this host's clock is ahead of the root's, from tbon-spawn --clocks. */
@@ -87,11 +117,10 @@ static double clock_offset(void)
     return text && *text ? cli_number("TBON_CLOCK_OFFSET", text, -INFINITY, INFINITY) : 0;
 }
 
-static void plan_make(struct plan *plan, const struct request *request, const char *ops)
+static void plan_make(struct reduce_plan *plan, const struct request *request)
 {
     struct error error;
-    if (plan_parse(plan, ops, request->groups, request->conditions, request->condition_count,
-                   &error) < 0)
+    if (plan_parse(plan, &request->plan, &error) < 0 || memory_budget_check(&error) < 0)
         cli_die(&error);
     if (request->shows_diff && plan->shape != OP_CLASSES)
         cli_usage("--diff goes with classes");
@@ -106,7 +135,8 @@ static struct reducer_output output_open(struct request *request)
 {
     const char *path = request->tables.output_path;
     if (!request->drawing)
-        return (struct reducer_output){.writer = tables_writer(&request->tables)};
+        return (struct reducer_output){.writer = tables_writer(&request->tables),
+                                       .is_final = request->is_final};
     return (struct reducer_output){
         .drawing = request->drawing, .fd = outfile_open(path), .name = path ? path : "stdout"};
 }
@@ -115,9 +145,10 @@ int main(int argc, char **argv)
 {
     cli_start("tbon-reduce", help);
     struct request request = {0};
+    role_start(&request.tables, ROLE_REDUCER);
     options_read(&request, argc, argv);
-    struct plan plan;
-    plan_make(&plan, &request, argv[optind++]);
+    struct reduce_plan plan;
+    plan_make(&plan, &request);
     struct reducer_output output = output_open(&request);
     struct reducer *reducer = reducer_new(&plan, output);
     tables_read(&request.tables, argv + optind, (size_t)(argc - optind), reducer_consumer(reducer));
@@ -125,6 +156,5 @@ int main(int argc, char **argv)
         outfile_commit(output.fd);
     reducer_free(reducer);
     plan_release(&plan);
-    free(request.conditions);
     return tables_finish(&request.tables, STATUS_COMPLETE);
 }

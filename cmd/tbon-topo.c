@@ -1,20 +1,22 @@
 /* tbon-topo: expands and folds host lists; makes, checks and measures trees. */
 #include "base/io.h"
+#include "cli/answer.h"
 #include "cli/outfile.h"
-#include "cli/tables.h"
-#include "table/builder.h"
+#include "cli/selection.h"
 #include "topo/shape.h"
 
 static const char help[] =
     "usage: tbon-topo -e|-f|--count [OPTION...] [LIST...]\n"
     "       tbon-topo -t SHAPE|-k FANOUT|-T FILE [OPTION...] [LIST...]\n"
     "Expand and fold host lists; make, check and measure trees.\n\n"
-    "  -w LIST             hosts, as the operands are: n[01-64,70],user@gw\n"
+    "  -w LIST             hosts, as the operands are: n[01-64,70],user@gw,@web!@down\n"
+    "  -g GROUP, -a        the hosts of a group, and of all groups\n"
     "  -x LIST             hosts to leave out\n"
     "  --hostfile FILE     hosts from a file\n"
     "  -e, --expand        print the names, sorted (with no hosts given, stdin's)\n"
     "  -f, --fold          print them as ranges\n"
     "  --count             print how many there are\n"
+    "  --groups            print the names of the groups in $TBON_GROUPS\n"
     "  -S TEXT             put TEXT, such as '\\n', between expanded names (default: a space)\n"
     "  --keep-order        expand in the order given, which is the order of ranks\n\n"
     "  -t SHAPE            make a tree: b:4^2 or b:2x3, k:2@8, g:2:3,1\n"
@@ -28,7 +30,14 @@ static const char help[] =
     "          tbon-topo -t 'b:4^2' -w 'n[1-20]' > tree.top\n"
     "          tbon-topo -k 16 -n 4096 --summary\n";
 
-enum { OPTION_HOSTFILE = OPTION_OWN, OPTION_KEEP_ORDER, OPTION_ROOT, OPTION_SUMMARY, OPTION_LIST };
+enum {
+    OPTION_HOSTFILE = OPTION_OWN,
+    OPTION_KEEP_ORDER,
+    OPTION_ROOT,
+    OPTION_SUMMARY,
+    OPTION_LIST,
+    OPTION_GROUPS
+};
 
 struct job {
     int source; /* the option -t, -k or -T, if there is a tree */
@@ -48,9 +57,17 @@ static void require(int status)
         cli_die(&error);
 }
 
-static void hosts_add(struct job *job, const char *text, bool is_file)
+/* `option` is -w, -g, -a or --hostfile. */
+static void hosts_take(struct job *job, int option, const char *text)
 {
-    require((is_file ? hostlist_add_file : hostlist_add)(job->hosts, text, &error));
+    if (option == 'w')
+        selection_add(job->hosts, text);
+    else if (option == 'g')
+        selection_add_groups(job->hosts, text);
+    else if (option == 'a')
+        selection_add_all(job->hosts);
+    else
+        require(hostlist_add_file(job->hosts, text, &error));
     job->hosts_given = true;
 }
 
@@ -58,11 +75,13 @@ static void option_take(struct job *job, int option)
 {
     switch (option) {
     case 'w':
+    case 'g':
+    case 'a':
     case OPTION_HOSTFILE:
-        hosts_add(job, optarg, option == OPTION_HOSTFILE);
+        hosts_take(job, option, optarg);
         break;
     case 'x':
-        require(hostlist_add(job->excluded, optarg, &error));
+        selection_add(job->excluded, optarg);
         break;
     case 't':
     case 'k':
@@ -73,7 +92,7 @@ static void option_take(struct job *job, int option)
         job->argument = optarg;
         break;
     case 'n':
-        job->leaves_each = (size_t)cli_integer("-n", optarg, 1, HOSTS_MOST);
+        job->leaves_each = (size_t)cli_integer("-n", optarg, 1, HOSTS_MAX);
         break;
     case 'S':
         job->separator = optarg;
@@ -87,7 +106,7 @@ static void option_take(struct job *job, int option)
         break;
     default:
         if (job->view && job->view != option)
-            cli_usage("give only one of -e, -f, --count, --summary and --list");
+            cli_usage("give only one of -e, -f, --count, --groups, --summary and --list");
         job->view = option;
     }
 }
@@ -127,6 +146,9 @@ static void job_read(struct job *job, int argc, char **argv)
                                             {"shape", required_argument, NULL, 't'},
                                             {"fanout", required_argument, NULL, 'k'},
                                             {"hostfile", required_argument, NULL, OPTION_HOSTFILE},
+                                            {"group", required_argument, NULL, 'g'},
+                                            {"all", no_argument, NULL, 'a'},
+                                            {"groups", no_argument, NULL, OPTION_GROUPS},
                                             {"keep-order", no_argument, NULL, OPTION_KEEP_ORDER},
                                             {"root", required_argument, NULL, OPTION_ROOT},
                                             {"summary", no_argument, NULL, OPTION_SUMMARY},
@@ -134,16 +156,17 @@ static void job_read(struct job *job, int argc, char **argv)
                                             OUTPUT_OPTIONS,
                                             {0}};
     for (int option;
-         (option = cli_option(argc, argv, "efS:w:x:t:k:T:n:" OUTPUT_LETTERS, options)) != -1;)
+         (option = cli_option(argc, argv, "efS:g:aw:x:t:k:T:n:" OUTPUT_LETTERS, options)) != -1;)
         if (!tables_option(&job->tables, option))
             option_take(job, option);
     for (; optind < argc; optind++)
-        hosts_add(job, argv[optind], strcmp(argv[optind], "-") == 0);
+        hosts_take(job, strcmp(argv[optind], "-") == 0 ? OPTION_HOSTFILE : 'w', argv[optind]);
     job_check(job);
     if (!job->hosts_given && job->source)
         hostlist_append(job->hosts, span_of("localhost"));
-    else if (!job->hosts_given)
-        hosts_add(job, "-", true);
+    else if (!job->hosts_given && job->view != OPTION_GROUPS)
+        hosts_take(job, OPTION_HOSTFILE, "-");
+    selection_check_excluded(job->hosts, job->excluded);
     hostlist_remove(job->hosts, job->excluded);
 }
 
@@ -160,7 +183,7 @@ static void tree_make(const struct job *job, struct shape *shape)
         require(shape_from_spec(shape, job->argument, &error));
     else
         require(shape_from_fanout(shape, hosts * MAX(job->leaves_each, 1),
-                                  (size_t)cli_integer("-k", job->argument, 0, HOSTS_MOST), &error));
+                                  (size_t)cli_integer("-k", job->argument, 0, HOSTS_MAX), &error));
     size_t used = shape_place(shape, job->root ? job->root : "localhost", job->hosts);
     if (used < hosts)
         cli_warn("the tree uses only the first %zu of the %zu hosts", used, hosts);
@@ -176,7 +199,7 @@ static void separator_put(const char *text, struct buffer *out)
     }
 }
 
-/* Sorted names are those of the folded list, in its order. */
+/* Names are sorted by folding them and expanding the result. */
 static void names_expand(const struct job *job, struct buffer *out)
 {
     struct hostlist *sorted = hostlist_new();
@@ -201,12 +224,9 @@ static void leaves_gather(struct job *job, const struct shape *shape)
     hostlist_free(job->hosts);
     job->hosts = hostlist_new();
     struct buffer name = {0};
-    for (size_t node = 0, found = 0; node < shape->count; node++) {
-        name.length = 0;
-        hostlist_name(shape->hosts, node, &name);
-        if (shape_is_leaf(shape, node) && !hostlist_find(job->hosts, buffer_span(&name), &found))
-            hostlist_append(job->hosts, buffer_span(&name));
-    }
+    for (size_t node = 0; node < shape->count; node++)
+        if (shape_is_leaf(shape, node))
+            hostlist_intern(job->hosts, hostlist_get(shape->hosts, node, &name));
     buffer_free(&name);
 }
 
@@ -221,9 +241,11 @@ static int text_write(struct job *job, const struct shape *shape)
         hostlist_fold(job->hosts, &text);
     else if (job->view == 'c')
         buffer_printf(&text, "%zu", hostlist_count(job->hosts));
+    else if (job->view == OPTION_GROUPS)
+        selection_put_group_names(&text);
     else
         shape_write(shape, &text);
-    if (job->view && text.length)
+    if (job->view && job->view != OPTION_GROUPS && text.length)
         buffer_put_u8(&text, '\n');
     const char *path = job->tables.output_path;
     int fd = outfile_open(path);
@@ -260,16 +282,15 @@ static struct builder *nodes_build(const struct shape *shape)
     uint32_t *depths = shape_depths(shape), *children = shape_child_counts(shape);
     struct buffer label = {0}, parent = {0}, host = {0};
     for (size_t node = 0; node < shape->count; node++) {
-        label.length = parent.length = host.length = 0;
+        label.length = parent.length = 0;
         shape_label(shape, node, &label);
         shape_label(shape, shape->parents[node], &parent);
-        hostlist_name(shape->hosts, node, &host);
         builder_text(rows, NODE, buffer_span(&label));
         if (node == 0)
             builder_missing(rows, PARENT);
         else
             builder_text(rows, PARENT, buffer_span(&parent));
-        builder_text(rows, HOST, buffer_span(&host));
+        builder_text(rows, HOST, hostlist_get(shape->hosts, node, &host));
         builder_int(rows, DEPTH, depths[node]);
         builder_int(rows, CHILDREN, children[node]);
     }
@@ -284,11 +305,7 @@ static struct builder *nodes_build(const struct shape *shape)
 static int table_write(struct job *job, const struct shape *shape)
 {
     struct builder *rows = job->view == OPTION_LIST ? nodes_build(shape) : summary_build(shape);
-    struct writer *writer = tables_writer(&job->tables);
-    struct batch batch = builder_batch(rows);
-    require(writer_head(writer, &(struct head){"", 1, builder_table(rows)}, &error));
-    require(writer_rows(writer, &batch, &error));
-    builder_free(rows);
+    answer_write(&job->tables, rows);
     return tables_finish(&job->tables, STATUS_COMPLETE);
 }
 

@@ -5,7 +5,8 @@
 # for SECONDS (default 2), gather the frames that they dropped, and compute psi. The first scale is
 # half a node, so that there is a reference without loss. PASSES (default 10) sets a task's work,
 # and COPIES the most to calibrate at once (by default, as many as fill a node). The machine should
-# be idle. The correction table goes to stderr; the result can be drawn:
+# be idle; with FORCE=1 it goes on even if it is not.
+# The correction table goes to stderr; the result can be drawn:
 #
 #     closed-loop.sh | tbon-plot > psi.svg
 #
@@ -25,7 +26,7 @@ count=$(wc -l < processors)
 on_node='taskset -c $(sed -n $((TBON_RANK + 1))p processors)'
 task="./frames $seconds $passes"
 
-tbon-spawn -n "$count" -- "$on_node mbfd-calibrate $copies --repeat 2 -- $task" > eta.rec
+tbon-spawn -n "$count" -- "$on_node mbfd-calibrate ${FORCE:+--force} $copies --repeat 2 -- $task" > eta.rec
 tbon-cat --to table eta.rec >&2
 load=$(tbon-reduce --to csv max:load eta.rec | tail -n 1)
 

@@ -10,6 +10,10 @@
 # what "really" happens, which the planner does not know: a task slows by 4% for each unit of its
 # neighbours' memory traffic, or by less if its own is under one unit. A node that is then over its
 # capacity loses the excess, and a service loses as much as the worst of its nodes.
+#
+# The paper reports that the split of fdt into 32 parts removes the non-linear load, so its tasks
+# have no traffic here, and mbfd, which still corrects for it, starts fewer than bfd. The cost is
+# the whole nodes given, so psi passes 1 where services share nodes better than the first does.
 set -eu
 share=$(dirname "$0")/../share
 # shellcheck disable=SC2046
@@ -31,11 +35,10 @@ services_list() {
         }' "$share/paper-services.csv"
 }
 
-# place SERVICES [OPTION]
+# place SERVICES
 place() {
     head -n $((1 + $1 * size)) "$scratch/tasks" |
-        mbfd-place --algorithm "$algorithm" --nodes "$nodes" --eta "$share/eta.csv" --to csv \
-            ${2+"$2"} 2> /dev/null
+        mbfd-place --algorithm "$algorithm" --nodes "$nodes" --eta "$share/eta.csv" --to csv 2> /dev/null
 }
 
 # From a placement, the frames that enter in a second and the share of them that is lost.
@@ -61,7 +64,7 @@ simulate() {
         }'
 }
 
-echo kind,algorithm,scale,throughput,loss,cost > "$scratch/results"
+echo kind,algorithm,scale,throughput,loss > "$scratch/results"
 for kind in fd4 fdt fd32 mrg; do
     size=$(($(services_list $kind 1 | wc -l) - 1))
     # No service has a load under 0.5, so these are always too many.
@@ -79,8 +82,7 @@ for kind in fd4 fdt fd32 mrg; do
                 fi
             done
             [ "$count" -gt 0 ] || continue
-            cost=$(place $count --summary | awk -F, 'NR == 2 { print $5 }')
-            echo "$kind,$algorithm,$nodes,$(place $count | simulate),$cost" >> "$scratch/results"
+            echo "$kind,$algorithm,$nodes,$(place $count | simulate)" >> "$scratch/results"
         done
     done
 done

@@ -1,23 +1,21 @@
 #!/bin/sh
 # usage: web-logs.sh LOGS OPTION...
 # Percentiles of the response size for each status, and the ten clients that took the most bytes,
-# from access logs in the combined format, gzipped or not. LOGS is a pattern for the hosts' shells,
-# and the OPTIONs tell tbon-spawn where to run:
+# from access logs, gzipped or not. LOGS is a pattern of paths on each host, and the OPTIONs tell
+# tbon-query where to run:
 #
 #     web-logs.sh '/var/log/nginx/access.log*' -w 'web[001-200]'
 set -eu
-logs=${1:?which logs?}
+logs=$(printf '%s\n' "${1:?which logs?}" | sed "s/'/''/g")
 shift
-clients=$(mktemp)
-trap 'rm -f "$clients"' EXIT
-rows="echo client ident user time zone request status bytes referrer agent; gzip -cdf $logs"
-reduce="tbon-reduce --header -d ' '"
 
 status=0
-tbon-spawn "$@" --to table -r "$reduce -g status count,median:bytes,p99:bytes,distinct:client" -- \
-    "$rows" || status=$?
+tbon-query --to table "$@" "
+    SELECT status, count(*) AS count, p50(bytes) AS median_bytes, p99(bytes) AS p99_bytes,
+        approx_count_distinct(client) AS distinct_client
+    FROM '$logs' GROUP BY status" || status=$?
 echo
-# The top is taken after the tree: a client may be eleventh on every host and first in all.
-tbon-spawn "$@" -r "$reduce -g client count,sum:bytes" -- "$rows" > "$clients" || status=$?
-tbon-reduce --to table top:sum_bytes:10 "$clients"
+tbon-query --to table "$@" "
+    SELECT client, count(*) AS count, sum(bytes) AS sum_bytes
+    FROM '$logs' GROUP BY client ORDER BY sum_bytes DESC LIMIT 10" || status=$?
 exit "$status"

@@ -15,7 +15,13 @@ _tbon() {
     if [[ $word = -* ]]; then
         choices=$(_tbon_options "${program[@]}")
     elif [[ $before = --to ]]; then
-        choices='rec csv tsv json table'
+        choices='rec csv tsv json table npy prom'
+    elif [[ $before = --from ]]; then
+        choices='csv tsv blanks lines json logfmt access syslog npy re:'
+    elif [[ $word = *@* ]]; then
+        choices=$(tbon-topo --groups 2> /dev/null | awk -v before="${word%@*}" '{ print before $0 }')
+    elif [[ $before = -g && ${program[-1]##*/} = tbon-@(spawn|query|topo) ]]; then
+        choices=$(tbon-topo --groups 2> /dev/null | tr -d @)
     elif [[ ${1##*/} = tbon && $COMP_CWORD = 1 ]]; then
         choices=$("$1" --list)
     fi

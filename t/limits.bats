@@ -68,7 +68,7 @@ columns() {
 
 @test "running out of memory is exit 1 with a message" {
     [ -z "${TBON_SANITIZED-}" ] || skip 'needs ulimit -v'
-    fails 1 'out of memory' capped 30 tbon-cat --sort 1 -o out.csv < <(yes 1)
+    TBON_MEMORY=1G fails 1 'out of memory' capped 30 tbon-cat --sort 1 -o out.csv < <(yes 1)
     equal "$(ls -A)" ''
 }
 

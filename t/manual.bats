@@ -43,3 +43,12 @@ examples_run() {
 @test "the README lists every page of the manual" {
     equal "$(grep -oE '^    [a-z-]+\.[1-8] ' "$ROOT/README" | tr -d ' ' | sort)" "$(ls "$ROOT/man")"
 }
+
+@test "every file that the map of the source names is there" {
+    cd "$ROOT"
+    grep -E '^\.(Pq )?Pa ' man/tbon-internals.7 | grep -oE '[a-z.]+/[a-z_./-]+' > "$BATS_TEST_TMPDIR/paths"
+    (($(wc -l < "$BATS_TEST_TMPDIR/paths") > 30))
+    while read -r path; do
+        [ -e "$path" ] || ls "lib/$path"
+    done < "$BATS_TEST_TMPDIR/paths"
+}

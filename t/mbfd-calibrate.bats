@@ -4,9 +4,11 @@ load common
 
 WORK='head -c 20000000 /dev/zero | md5sum'
 
+# Other tests may keep the machine busy, so these measure with --force.
+
 # calibrated COLUMNS ARGUMENT...
 calibrated() {
-    mbfd-calibrate "${@:2}" | tbon-cat --to csv -c "$1" | tail -n +2
+    mbfd-calibrate --force "${@:2}" | tbon-cat --to csv -c "$1" | tail -n +2
 }
 
 # gone PID: waits until the process has ended.
@@ -23,18 +25,18 @@ gone() {
 }
 
 @test "each round runs 1, 2, 3 copies at once" {
-    mbfd-calibrate --copies 3 --repeat 2 --to csv -- 'echo {} >> started; echo noise' > eta.csv
+    mbfd-calibrate --force --copies 3 --repeat 2 --to csv -- 'echo {} >> started; echo noise' > eta.csv
     equal "$(sort started | uniq -c | xargs)" '6 1 4 2 2 3'
     equal "$(head -n 1 eta.csv)" type,streams,factor,copies,measured,measured_sd,use,load,load_sd,runs,host
     equal "$(tail -n +2 eta.csv | cut -d, -f1,2,4,10)" pal,1,1,2 pal,2,2,2 pal,3,3,2
     mkfifo meeting
-    timeout 60 mbfd-calibrate --copies 2 --repeat 1 -- \
+    timeout 60 mbfd-calibrate --force --copies 2 --repeat 1 -- \
         'if [ ! -e alone ]; then touch alone; elif [ {} = 1 ]; then cat meeting; else echo > meeting; fi' > eta.rec
 }
 
 @test "copies that cost more together get a factor, which mbfd-place then applies" {
     # The second copy does eight times the work of the first.
-    mbfd-calibrate --copies 2 --repeat 2 -o eta.csv -- \
+    mbfd-calibrate --force --copies 2 --repeat 2 -o eta.csv -- \
         'head -c $(({} * {} * {}))0000000 /dev/zero | md5sum'
     factor=$(tbon-cat -c factor eta.csv | tail -n 1)
     near "$factor" 6 4.5
@@ -45,7 +47,7 @@ gone() {
 @test "the load is the share of the processors that the command and its children use" {
     near "$(calibrated load --copies 1 --repeat 1 --processors 1 -- sleep 0.3)" 0 0.1
     near "$(calibrated load --copies 1 --repeat 1 --processors 1000 -- "$WORK")" 0.001 0.001
-    fails 0 'too little to measure well' mbfd-calibrate --copies 1 -- true
+    fails 0 'too little to measure well' mbfd-calibrate --force --copies 1 -- true
 }
 
 @test "--duration stops a command that never ends, and counts the children that it kills" {
@@ -68,28 +70,39 @@ gone() {
 }
 
 @test "a failure keeps the smaller counts, with exit 3; one of the first run is exit 1" {
-    run --separate-stderr -3 mbfd-calibrate --copies 4 --repeat 2 --to csv -- 'test {} != 3'
+    run --separate-stderr -3 mbfd-calibrate --force --copies 4 --repeat 2 --to csv -- 'test {} != 3'
     equal "$(cut -d, -f4,10 <<< "$output")" copies,runs 1,2 2,2
     contains "${stderr-}" 'with 3 at once, the command exited with 1'
     echo old > eta.csv
-    fails 1 'exited with 127' mbfd-calibrate -o eta.csv -- no-such-command
+    fails 1 'exited with 127' mbfd-calibrate --force -o eta.csv -- no-such-command
     equal "$(cat eta.csv)" old
 }
 
 @test "no copy outlives it, even after kill -9" {
     for signal in TERM KILL; do
-        run mbfd-calibrate -- "sleep 600 & echo \$! > child; sleep 0.2; kill -$signal \$PPID; wait"
+        run mbfd-calibrate --force -- "sleep 600 & echo \$! > child; sleep 0.2; kill -$signal \$PPID; wait"
         [ "$status" != 0 ]
         gone "$(cat child)"
     done
 }
 
 @test "under tbon-spawn each host gives its rows, and mbfd-place takes them together" {
-    tbon-spawn -n 2 -q -- mbfd-calibrate --copies 2 --repeat 1 "$WORK" > eta.rec
+    tbon-spawn -n 2 -q -- mbfd-calibrate --force --copies 2 --repeat 1 "$WORK" > eta.rec
     equal "$(tbon-cat -c host,streams eta.rec | sort | xargs)" \
         'host,streams localhost:0,1 localhost:0,2 localhost:1,1 localhost:1,2'
     near "$(printf '0.005\n0.005\n' | mbfd-place --nodes 1 --eta eta.rec --to csv | tail -n 1 | cut -d, -f3)" \
         "$(tbon-reduce --to csv max:factor eta.rec | awk 'END { print $1 / 100 }')" 0.000001
+}
+
+@test "a busy loop beside three others on its processor is refused" {
+    cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    for _ in 1 2 3; do
+        taskset -c "$cpu" timeout 20 sh -c 'while :; do :; done' 3>&- &
+        loops+=($!)
+    done
+    run -1 mbfd-calibrate --copies 1 --duration 0.5 -- "exec taskset -c $cpu sh -c 'while :; do :; done'"
+    kill "${loops[@]}"
+    contains "$output" 'the machine is not idle'
 }
 
 @test "wrong usage is exit 2" {

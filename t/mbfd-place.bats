@@ -1,20 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016
 load common
-
-# table FILE LINE...
-table() {
-    printf '%s\n' "${@:2}" > "$1"
-}
-
-place() {
-    mbfd-place --to csv "$@"
-}
-
-# summary COLUMNS ARGUMENT...
-summary() {
-    mbfd-place --summary "${@:2}" | tbon-cat --to csv -c "$1" | tail -n +2
-}
+load place
 
 # A line for each node of a placement: its tasks, and its load.
 sets() {
@@ -154,10 +141,11 @@ random_tasks() {
     equal "$(summary nodes,lower_bound --nodes nodes.csv tasks.csv)" 2,2
     equal "$(summary nodes --nodes nodes.csv --limits none tasks.csv)" 1
     equal "$(summary nodes --nodes nodes.csv --limits gpus=gpu tasks.csv)" 2
-    table tasks.csv task,load,memory a,1,6G b,1,6G
-    fails 1 'tasks.csv:2: column memory must hold numbers' place --nodes nodes.csv tasks.csv
-    table nodes.csv node,capacity,memory x,4,8G
-    fails 0 'column memory is in both tables but holds text' place --nodes nodes.csv tasks.csv
+    table tasks.csv task,load,memory a,1,6 b,1,lots
+    fails 1 "tasks.csv:3: memory must be from 0 to 1e+15, but 'lots' is not a number" place --nodes nodes.csv tasks.csv
+    table tasks.csv task,load,colour a,1,red
+    table nodes.csv node,capacity,colour x,4,blue
+    fails 0 'not colour, which holds labels' place --nodes nodes.csv tasks.csv
 }
 
 @test "three tasks added to 300 that run move none of them" {
@@ -185,7 +173,6 @@ random_tasks() {
     run --separate-stderr -0 place --nodes 2 tasks.csv
     equal "$output" task,load,node,node_load a,0.8,web,1.5 b,0.7,web,1.5 c,0,1,0
     contains "${stderr-}" 'node web is overloaded: its load is 1.5 of 1'
-    fails 1 'tasks.csv:2: the task runs on web, which is not among' place --nodes 'n[1-2]' tasks.csv
 }
 
 @test "nodes are a count, a host list, a host file or a table, with or without a header" {
@@ -216,7 +203,7 @@ random_tasks() {
     equal "$(cat placed.csv)" pod,cpu,kind,inputs,app,machine,node_load p,3000,HD,1,x,m1,3000 \
         q,1000,Pal,2,x,m2,1000
     place "${options[@]}" placed.csv | cmp - placed.csv
-    fails 1 "no column 'load'; the columns are pod, cpu" place --nodes 2 pods.csv
+    fails 1 "no column 'load'; the columns are pod, work" place --nodes 2 <(sed s/cpu/work/ pods.csv)
 }
 
 @test "the correction is interpolated, ends with its table, and may come from many hosts" {
@@ -273,12 +260,15 @@ random_tasks() {
     tbon-cat --to csv -c kind,algorithm,scale,psi result > psi
     equal "$(awk -F, '$2 == "mbfd" && !seen[$1]++ { print $1, $3, $4 }' psi)" \
         'fd32 1 1' 'fd4 1 1' 'fdt 4 1' 'mrg 1 1'
-    equal "$(awk -F, '$3 == 100 && $2 == "bfd" { bfd = $4 } $3 == 100 && $4 > bfd { print $1 }' psi | xargs)" \
-        'fd32 fd4 fdt mrg'
+    equal "$(awk -F, '$3 == 100 && $2 == "bfd" { bfd = $4 } $3 == 100 && $2 == "mbfd" && $4 > bfd { print $1 }' psi | xargs)" \
+        'fd32 fd4 mrg'
+    # The paper's exception: fdt loses under mbfd. And granularity takes psi above 1.
+    awk -F, '$1 == "fdt" && $3 == 100 { psi[$2] = $4 } END { exit !(psi["mbfd"] < 0.9 * psi["bfd"]) }' psi
+    awk -F, '$1 == "fd4" && $2 == "mbfd" && $3 == 100 { above = $4 > 1.1 } END { exit !above }' psi
 }
 
 @test "the closed loop calibrates, places, runs real tasks and gives psi for both algorithms" {
-    "$ROOT/examples/closed-loop.sh" 0.2 10 100% 2 2> said | tbon-cat --to csv > psi.csv
+    FORCE=1 "$ROOT/examples/closed-loop.sh" 0.2 10 100% 2 2> said | tbon-cat --to csv > psi.csv
     contains "$(cat said)" measured_sd
     # Tasks take 25 frames a second each, and mbfd keeps to the two a node that were calibrated.
     equal "$(awk -F, 'NR > 1 && ($3 % 25 || $1 == "mbfd" && $3 > 50 * $2 + 25 || $8 <= 0)' psi.csv)" ''

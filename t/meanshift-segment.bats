@@ -191,3 +191,25 @@ samples() {
     echo broken > sshd/home/cam3/b.ppm
     fails 3 'b.ppm: not a PNG' "$ROOT/examples/palette.sh" '*.ppm' -w 'cam[1-3]' --rsh "$RSH"
 }
+
+@test "a JPEG with padding before its end marker is read, and so is a CMYK one" {
+    { head -c -2 "$ROOT/t/pictures/cmyk.jpg" && head -c 40 /dev/zero && printf '\377\331'; } > padded.jpg
+    for picture in "$ROOT/t/pictures/cmyk.jpg" padded.jpg; do
+        equal "$(meanshift-segment "$picture" | tbon-cat -c area,red,green,blue)" \
+            area,red,green,blue 64,255,0,0 64,0,128,128
+    done
+}
+
+@test "--outline draws the borders of regions over the picture" {
+    echo 'P2 4 1 255 200 201 100 101' > in.pgm
+    meanshift-segment --min-area 0 --outline -o out.pgm in.pgm
+    equal "$(tail -c 4 out.pgm | od -An -tu1 | xargs)" '200 0 100 101'
+    fails 2 'on a picture' meanshift-segment --outline in.pgm
+}
+
+@test "by default a region is at least a 1,200th of the picture" {
+    awk 'BEGIN { print "P2 240 200 255"
+        for (i = 0; i < 48000; i++) print (i % 240 < 6 && i < 240 * 6 ? 0 : 200) }' > in.pgm
+    equal "$(meanshift-segment in.pgm | tbon-cat -c area)" area 48000
+    equal "$(meanshift-segment --min-area 20 in.pgm | tbon-cat -c area)" area 47964 36
+}

@@ -33,8 +33,9 @@ recovers() {
     equal "$(of "$rows" -b 5 --exact --kernel flat --seeds all)" 1700000031 1700000001
 }
 
-@test "without a bandwidth, two groups of three are two peaks, and the estimate is reported" {
-    all_near "$(of '0 0.1 0.2 10 10.1 10.2' 2> said)" '0.1 10.1' 0.01
+@test "without a bandwidth, two groups of three are two peaks; a kernel gets an estimate" {
+    all_near "$(of '0 0.1 0.2 10 10.1 10.2')" '0.1 10.1' 0.01
+    all_near "$(of '0 0.1 0.2 10 10.1 10.2' --kernel gaussian 2> said)" '0.1 10.1' 0.01
     contains "$(cat said)" 'estimated bandwidth: -b '
 }
 
@@ -106,13 +107,6 @@ recovers() {
     fails 1 west meanshift -b 1 -c west points.csv
 }
 
-@test "a column of row numbers draws a warning, unless it was asked for" {
-    of 'id,x 1,5 2,5.5 3,5 4,9 5,9' -b 1 2> said
-    contains "$(cat said)" 'column id looks like a row number'
-    of 'id,x 1,5 2,5.5 3,5 4,9 5,9' -b 1 -c id,x 2> said
-    equal "$(cat said)" ''
-}
-
 @test "--min-density leaves out thin clusters" {
     for exact in '' --exact; do
         equal "$(of '0 0 0 50 50 99' -b 1 --min-density 2 $exact)" 0 50
@@ -163,7 +157,7 @@ recovers() {
     peaks-synth -o points.csv
     meanshift -b 25 points.csv > peaks.rec
     gzip < points.csv | meanshift -b 25 | cmp - peaks.rec
-    peaks-synth | meanshift -b 25 | cmp - peaks.rec
+    peaks-synth | meanshift -b 25 | peaks-merge --to csv | cmp - <(tbon-cat peaks.rec)
 }
 
 @test "a sample finds every cluster in 8 and in 32 dimensions, with sizes near the truth" {

@@ -51,7 +51,7 @@ load peaks
         awk -F, '{ print $1 + 45 "," $2 }' >> points.csv
     meanshift -b 4 --min-density 30 points.csv > peaks.rec
     wide=$(echo 0,0 | labels peaks-label peaks.rec)
-    equal "$(echo 25,0 | labels peaks-label peaks.rec)" $((1 - wide))
+    equal "$(echo 25,0 | labels peaks-label --nearest peaks.rec)" $((1 - wide))
     equal "$(echo 25,0 | labels peaks-label --basin peaks.rec)" "$wide"
 }
 

@@ -56,3 +56,29 @@ over_twelve_hosts() {
     equal "$(tbon-cat --coverage tree.rec)" wave,leaves,missing 0,12,
     [ "$(tbon-cat -c parent nodes.csv | grep '^h[0-9]' | sort -u | wc -l)" -ge 3 ]
 }
+
+# draw SEED PROGRAM: runs awk's statements, with u() uniform in (0, 1) and g() standard normal.
+# The numbers are the same with any awk.
+draw() {
+    awk -v state="$1" '
+        function u() { state = state * 48271 % 2147483647; return state / 2147483647 }
+        function g() { return sqrt(-2 * log(u())) * cos(6.283185307 * u()) }
+        BEGIN { OFS = ","; state = state * 7919 + 12345; u(); u(); '"$2"' }'
+}
+
+# sizes COMMAND...: the sizes of the peaks that it gives, largest first, on one line.
+sizes() {
+    rows "$@" > sizes.csv && cut -d, -f2 sizes.csv | sort -gr | xargs
+}
+
+# count COMMAND...: how many rows it gives.
+count() {
+    rows "$@" > count.csv && wc -l < count.csv
+}
+
+# at_least ACTUAL LEAST
+at_least() {
+    awk -v a="$1" -v least="$2" 'BEGIN { exit !(a ~ /[0-9]/ && a >= least) }' && return
+    printf 'expected at least %s, not %s\n' "$2" "$1" >&2
+    return 1
+}

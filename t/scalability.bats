@@ -83,7 +83,8 @@ joblog() {
     equal "$(scaled speedup --scale 1 --time 5 in.csv)" 1 3
     equal "$(lines threads,time 1,4 2,2 | scaled speedup)" 1 2
     equal "$(lines '1 4' '2 2' | scaled speedup --time 2)" 1 2
-    fails 1 '--scale COL' scalability --time seconds in.csv
+    equal "$(scaled speedup --time seconds in.csv)" 1 3
+    fails 1 '--scale COL' scalability --time seconds <(sed s/Users/x/ in.csv)
     fails 1 '--throughput COL or --time COL' scalability < <(lines '1 4' '2 2')
 }
 
@@ -180,11 +181,96 @@ joblog() {
 }
 
 @test "wrong usage is exit 2" {
-    fails 2 'takes usl' scalability --fit amdahl
+    fails 2 'takes usl' scalability --fit moore
     fails 2 'needs --scales' scalability --run 'true {}'
     fails 2 'needs a {}' scalability --run true --scales 1
     fails 2 'go with --run' scalability --scales 1,2
     fails 2 'scales over 0' scalability --run 'true {}' --scales 0,1
     fails 2 'at most 1000000' scalability --predict 1-99999999999
     fails 2 'a share over 0' scalability --loss-limit 5
+}
+
+@test "a loss in percent is known by its name" {
+    for name in 'loss (%)' loss_pct; do
+        equal "$(lines "scale,throughput,$name" 1,100,0 2,200,0.5 4,400,2% | scaled loss)" 0 0.005 0.02
+    done
+}
+
+@test "rows that differ in a setting are never averaged, and repeats are" {
+    lines scale,n,time 1,10,4 2,10,2 1,20,8 2,20,8 > in.csv
+    equal "$(scaled n,speedup in.csv)" 10,1 10,2 20,1 20,1
+    equal "$(sed s/,n,/,mesh,/ in.csv | scaled mesh,speedup)" 10,1 10,2 20,1 20,1
+    equal "$(sed s/,n,/,run,/ in.csv | scaled speedup)" 1 1.2
+    equal "$(lines scale,joules,time 1,10.5,4 2,11.2,2 1,9.7,8 2,12.1,8 | scaled speedup)" 1 1.2
+    equal "$(lines scale,cells,time 1,10,4 2,10,2 | scaled cells,speedup --size cells)" 10,1 10,2
+}
+
+@test "hyperfine's second parameter and its reference each get a result" {
+    lines command,mean,stddev,median,user,system,min,max,parameter_size,parameter_threads \
+        'run 5 1,8,0,8,1,1,1,1,5,1' 'run 5 2,4,0,4,1,1,1,1,5,2' 'run 9 1,9,0,9,1,1,1,1,9,1' 'run 9 2,6,0,6,1,1,1,1,9,2' > in.csv
+    equal "$(scaled parameter_size,scale,speedup in.csv)" 5,1,1 5,2,2 9,1,1 9,2,1.5
+    equal "$({ cut -d, -f1-8,10 in.csv | head -n 3; echo old,20,0,20,1,1,1,1,; } | scaled command,speedup)" \
+        old,1 'run 5 {},1' 'run 5 {},2'
+}
+
+@test "hyperfine's real JSON gives every run" {
+    hyperfine -N --runs 3 -L threads 1,2 -L mode a,b --export-json out.json 'true {threads} {mode}' > /dev/null 2>&1
+    equal "$(scaled parameters.mode,scale,runs --spread out.json)" a,1,3 a,2,3 b,1,3 b,2,3
+}
+
+@test "the pause of a resumed job log, and a retry, are no runs" {
+    joblog '0 2 0 gzip 1' '2 2 0 gzip 2' '4 2 0 gzip 3' '6 2 0 gzip 4' > j1
+    joblog '10 2 0 gzip 1' '10 2 0 gzip 2' '50 2 0 gzip 3' '50 2 0 gzip 4' > j2
+    equal "$(scaled scale,speedup j1 j2)" 1,1 2,2
+    joblog '10 2 0 gzip 1' '10 1 1 gzip 2' '11 2 0 gzip 3' '12 2 0 gzip 4' '50 2 0 gzip 2' | sed 's/^5/2/' > j2
+    equal "$(scaled scale,speedup j1 j2)" 1,1 2,2
+    scalability j1 j2 > out
+}
+
+@test "a class that the scatter cannot support is uncertain, and --spread shows why" {
+    equal "$(lines scale,time 1,10 1,10.1 1,60 2,5.2 | scaled class)" high uncertain
+    lines scale,time 1,9.9 1,10 1,10.1 2,4.9 2,5 2,5.05 8,4.9 8,5 8,5.1 > in.csv
+    equal "$(scaled class,runs in.csv --spread)" high,3 high,3 intermediate,3
+    near "$(scaled speedup_high --spread in.csv | tail -n 1)" 2.114 0.001
+}
+
+@test "a class is judged against the smallest scale that was measured" {
+    equal "$(lines scale,time 1024,100 4096,200 | scaled class)" high unacceptable
+}
+
+@test "weak scaling, and the laws of Amdahl and Gustafson" {
+    equal "$(lines scale,time 1,10 4,12.5 | scaled speedup,efficiency --weak)" 1,1 3.2,0.8
+    equal "$(lines scale,n,time 1,5,10 4,10,10 | scaled efficiency --weak --size n)" 1 0.5
+    equal "$(lines scale,n,time 1,5,10 2,10,10 1,8,4 2,16,8 | scaled size_per_scale,efficiency --weak --size n)" 5,1 5,1 8,1 8,0.5
+    equal "$(lines scale,time 1,1 2,0.6 4,0.4 | scaled alpha,speedup_limit,law --fit amdahl)" 0.2,5,amdahl
+    equal "$(lines scale,time 1,1 2,1.142857143 4,1.230769231 | scaled alpha,law --fit gustafson)" 0.25,gustafson
+}
+
+@test "a band never passes linear scaling, and extrapolation is marked" {
+    lines scale,throughput 1,100 2,199 3,302 4,399 > in.csv
+    equal "$(scaled extrapolated --predict 3,100 in.csv)" 0 1
+    near "$(scaled predicted_high --predict 100 in.csv)" 12500 2500
+    scaled predicted_low --predict 8 in.csv | awk '{ exit !($1 > 0) }'
+    scalability --predict measured,1-100 in.csv | tbon-plot | grep -q extrapolated
+    scalability --fit amdahl in.csv | tbon-plot > fit.svg
+    grep -q measured fit.svg
+    grep -q Amdahl fit.svg
+}
+
+@test "runs that failed are left out, as are the steps of sacct" {
+    for runs in 'status ok failed' 'exit_code 0 137'; do
+        read -r name good bad <<< "$runs"
+        run --separate-stderr -3 scalability --to csv < <(printf '%s\n' "threads,elapsed_s,$name" "1,100,$good" "2,50,$good" "2,0.1,$bad" "4,,$bad")
+        equal "$(cut -d, -f1-3 <<< "$output" | xargs)" 'scale,time,speedup 1,100,1 2,50,2'
+        contains "${stderr-}" '2 of 4 runs failed'
+    done
+    printf '%s\n' 'JobID|NNodes|Elapsed|State' '1|1|01:00:00|COMPLETED' '2|2|00:30:00|COMPLETED' '2.batch|1|00:30:00|COMPLETED' > sacct.txt
+    equal "$(scalability --scale NNodes --to csv sacct.txt | cut -d, -f3 | xargs)" 'speedup 1 2'
+}
+
+@test "the times of a problem that grows with the scale give no plain speed-up" {
+    printf '%s\n' scale,size,time 1,1G,10 2,2G,10 > runs.csv
+    fails 1 'size changes with the scale' scalability runs.csv
+    equal "$(scalability --weak --size size --to csv runs.csv | cut -d, -f3 | xargs)" 'speedup 1 2'
+    printf '%s\n' scale,n,size,time 1,1,5,10 2,2,5,5 | scalability > /dev/null
 }

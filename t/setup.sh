@@ -17,6 +17,8 @@ build  make            install has_program make
 build  gcc             install has_program ${CC%% *}
 build  libc6-dev       install has_header stdio.h
 build  zlib1g-dev      install has_header zlib.h
+build  libdeflate-dev  install has_header libdeflate.h
+build  libpcre2-dev    install has_program pcre2-config
 build  libpng-dev      install has_header png.h
 build  libjpeg-dev     install has_header jpeglib.h
 test   bats            install has_program bats
@@ -25,7 +27,14 @@ test   parallel        unpack  has_program parallel
 test   procps          install has_program pgrep
 test   pkgconf         install has_program pkg-config
 test   strace          install has_program strace
+test   sqlite3         install has_program sqlite3
+test   clustershell    install has_program nodeset
+test   genders         install has_program nodeattr
+test   prometheus      unpack  has_program promtool
+test   hyperfine       install has_program hyperfine
+test   sudo            install has_program sudo
 test   tcsh            install has_program tcsh
+test   sysstat         unpack  has_program iostat
 test   time            install test -x /usr/bin/time
 test   libxml2-utils   install has_program xmllint
 test   mandoc          install has_program mandoc
@@ -40,6 +49,12 @@ fuzz   clang           install has_program clang
 fuzz   libclang-rt-dev install has_fuzzer
 dist   git             install has_program git
 dist   dpkg-dev        install has_program dpkg-shlibdeps
+portable dpkg-dev      install has_program dpkg-source
+portable cmake         install has_program cmake
+portable musl-tools    install has_program musl-gcc
+portable qemu-user     install has_program qemu-aarch64
+portable gcc-aarch64-linux-gnu install has_program aarch64-linux-gnu-gcc
+portable libc6-dev-arm64-cross install has_header stdio.h aarch64-linux-gnu-gcc
 netns  iproute2        install has_program ip
 netns  nftables        install has_program nft
 slurm  iproute2        install has_program ip
@@ -48,12 +63,11 @@ slurm  slurm-client    unpack  has_program srun
 slurm  slurmctld       unpack  has_program slurmctld
 slurm  slurmd          unpack  has_program slurmd
 slurm  munge           unpack  has_program munged
-bench  hyperfine       install has_program hyperfine
+bench  coinor-cbc      install has_program cbc
 bench  time            install test -x /usr/bin/time
 peers  mawk            install has_program mawk
 peers  datamash        install has_program datamash
 peers  pdsh            install has_program pdsh
-peers  clustershell    install has_program clush
 peers  openmpi-bin     install has_program mpirun
 peers  libopenmpi-dev  install has_header mpi.h mpicc
 peers  python3-sklearn install has_module sklearn

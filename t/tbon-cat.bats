@@ -139,3 +139,14 @@ on_terminal() {
     records-script start tables:x $'wave:0:1:1:\e[2J' end > hostile.rec
     fails 3 'missing: ?[2J' tbon-cat hostile.rec
 }
+
+@test "the map, the radix sort and the order of values agree with plain references" {
+    unit containers
+}
+
+@test "times in two zones order the same under -g and --sort" {
+    printf '%s\n' t 2026-01-01T08:00:00Z 2026-01-01T12:00:00+05:00 > times.csv
+    local sorted=$'t\n2026-01-01T12:00:00+05:00\n2026-01-01T08:00:00Z'
+    equal "$(tbon-cat --sort t times.csv)" "$sorted"
+    equal "$(tbon-reduce -g t count times.csv | tbon-cat -c ' t ')" "$sorted"
+}

@@ -165,3 +165,14 @@ deal() {
     : > shard.0
     fails 1 'there are no points' looped '--clusters 2' -n 1
 }
+
+@test "of two spellings of a coordinate, the same one is kept whichever leaf has it" {
+    for upper in 0 1; do
+        printf 'X,y\n1,2\n3,4\n' > "$upper.csv"
+        printf 'x,y\n5,6\n7,8\n' > "$((1 - upper)).csv"
+        # shellcheck disable=SC2016
+        tbon-spawn -n 2 --loop -r tbon-kmeans -- 'tbon-kmeans --clusters 1 -c "x, y" $TBON_RANK.csv' |
+            tbon-kmeans --to csv > result.csv
+        equal "$(cat result.csv)" $'peak,size,X,y\n0,4,4,5'
+    done
+}

@@ -39,7 +39,7 @@ tick() { query "string(//text[@text-anchor='middle'][.='$1']/@x)"; }
 @test "peaks of one or many coordinates, and centroids, are drawn" {
     peaks-synth --points 900 --clusters 3 --dimensions 5 -o points.csv
     meanshift -b 40 points.csv | plot
-    shows 'Seen along two of 5 coordinates.'
+    shows 'Seen along two of 5 coordinates: x1 and x2.'
     meanshift -b 40 -c 1 points.csv | plot
     shows 'density, as a share of the highest'
     tbon-kmeans --clusters 3 points.csv | plot
@@ -205,4 +205,36 @@ tick() { query "string(//text[@text-anchor='middle'][.='$1']/@x)"; }
     scalability --fit usl in.csv | plot
     shows peak
     contains "$(texts)" 'alpha 0.0'
+}
+
+@test "a map across the date line is in one piece" {
+    printf '%s\n' lat,lon,peak 10,178,0 13,179.5,0 12,-179,1 11,-177.5,1 > in.csv
+    meanshift --geo -b 50km in.csv > peaks.rec
+    for input in in.csv peaks.rec; do
+        plot $input
+        shows 178 180 -178
+    done
+}
+
+@test "a map of the world stays within the poles" {
+    printf '%s\n' lat,lon -80,-170 0,-60 30,60 85,170 | meanshift --geo -b 500km > peaks.rec
+    plot peaks.rec
+    shows 80 -80
+    equal "$(query 'count(//text[. = "100" or . = "-100"])')" 0
+}
+
+@test "points with four coordinates say which two are shown" {
+    printf '%s\n' a,b,c,d,peak 1,5,2,0,0 2,4,4,1,0 0,7,8,3,1 > in.csv
+    plot in.csv
+    shows 'Seen along two of 4 coordinates: a and b.'
+}
+
+@test "seconds since 1970 in one file and ISO times in another share an axis" {
+    printf '%s\n' time,load 1700000000,1 1700003600,2 > a.csv
+    printf '%s\n' time,load 2023-11-15T00:13:20Z,3 2023-11-15T01:13:20Z,1 > b.csv
+    for order in 'a.csv b.csv' 'b.csv a.csv'; do
+        # shellcheck disable=SC2086
+        plot $order
+        shows 23:00 01:00
+    done
 }

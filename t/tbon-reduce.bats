@@ -185,11 +185,11 @@ EOF
 }
 
 @test "--where refuses to compare as text what was not meant so" {
-    for condition in 'ms > 1 && status < 300' 'path = /a or path = /b' 'path ~ a || ms > 1'; do
-        fails 2 'takes one condition' tbon-reduce --where "$condition" count <(requests)
+    for condition in 'ms > 1 && status < 300' 'path = /a or path = /b'; do
+        fails 2 '--where: expected' tbon-reduce --where "$condition" count <(requests)
     done
-    fails 1 ":2: column ms holds a number, and 'status' is none" \
-        tbon-reduce --where 'ms < status' count <(requests)
+    fails 1 ":2: column ms holds a number, and 'slow' is none" \
+        tbon-reduce --where 'ms < slow' count <(requests)
     equal "$(passing 'ms > "25G"' 'at < 2026-02' 'path != /a?b=c')" 30
 }
 
@@ -420,9 +420,13 @@ cannot go with other ops|count,concat
 take no -g or --where|-g k classes
 give -g once|-g a -g b count
 -g takes columns|-g a,,b count
---where takes 'COL OP VALUE'|--where x count
---where takes 'COL OP VALUE'|--where x=>1 count
-is not a number; in quotes|--where x>10G count
+--where: expected|--where x=>1 count
+is not a number; in quotes|--where x>10Q count
+first and --order go together|first:3
+--keep goes with|--keep x count
+Q from 0 to 1|quantile:x:1.5
+write corr:COL:COL|corr:x
+NAME= goes before a measure|n=concat
 no regular expression|--where x~( count
 --diff goes with classes|--diff count
 only fold writes|--to dot count

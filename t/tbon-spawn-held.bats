@@ -92,13 +92,27 @@ logins() {
     equal "$(via -r total seq 4)" 30
 }
 
+@test "a file for some hosts is not given to the relays above them" {
+    hold -w 'n[1-3]' -k 1
+    printf '#!/bin/sh\necho old\n' | install /dev/stdin job
+    via --file job
+    printf '#!/bin/sh\necho new\n' | install /dev/stdin job
+    printf '#!/bin/sh\ncat\n' | install /dev/stdin pass
+    via --file job --file pass -w n2
+    equal "$(via -r cat 'job; ls $TBON_FILES')" old job new job pass old job
+    touch more
+    via --file more
+    equal "$(via -r cat 'echo $(job; ls $TBON_FILES)')" 'old job more' 'new job more pass' 'old job more'
+    equal "$(via -w n2 -r pass job)" new
+}
+
 @test "half a file is not kept when its run is cancelled" {
     TMPDIR=$PWD tbon-spawn --hold tree -n 1
     tbon-spawn --via tree --file /dev/stdin < <(while seq 20000; do sleep 0.1; done) 3>&- &
-    eventually compgen -G 'tbon-*/files-*/.arriving-*'
+    eventually compgen -G 'tbon-*/tbon-run-*/stdin'
     kill $!
     awaited $! 143
-    equal "$(via -N 'ls -A "$TBON_FILES"; echo end')" end
+    equal "$(via -N 'echo "${TBON_FILES-none}"; ls tbon-*/tbon-run-* 2> /dev/null; true')" none
 }
 
 @test "a held local tree runs commands in the caller's directory, and ends when idle" {

@@ -157,6 +157,22 @@ END
     eventually all_gone pids
 }
 
+@test "a host with another processor gets the build for it, if that is of this release" {
+    sshd_hosts odd4 odd5 odd6 even
+    odd_rsh
+    printf '#!/bin/sh\necho Linux mips\n' > odd/uname
+    mkdir bin
+    cp "$TBON_BUILD/bin/tbon" bin
+    { cat bin/tbon && echo for mips; } > bin/tbon.mips
+    run -0 bin/tbon tbon-spawn --rsh "$PWD/rsh" -w even,odd4,odd5,a -k 1 --stats nodes.csv -r cat \
+        'seq 2 | tbon-cat | wc -l'
+    equal "$output" 3 3 3 3
+    cmp bin/tbon.mips "$SSHD_DIR"/home/odd5/.cache/tbon/*/tbon
+    equal "$(columns nodes.csv host,parent | head -4)" root, even,root odd4,root odd5,odd4
+    sed -i 's/@tbon-release:/@tbon-release:0/' bin/tbon.mips
+    fails 0 "odd6: warning: cannot run tbon's" bin/tbon tbon-spawn --rsh "$PWD/rsh" -w odd6 true
+}
+
 @test "on a host that cannot run the programs, a command is watched as on any other" {
     sshd_hosts odd3
     odd_rsh
@@ -167,7 +183,9 @@ END
     contains "$stderr" 'failed (exit 137): odd3'
     run -3 --separate-stderr tbon-spawn --rsh "$PWD/rsh" -w odd3 --clocks --to csv
     equal "$output" host,offset,error odd3,,
-    run -1 tbon-spawn --rsh "$PWD/rsh" -w odd3 --heartbeat 1 "echo \$PPID > $PWD/pids; kill -STOP 0"
+    run -1 tbon-spawn --rsh "$PWD/rsh" -w odd3 --heartbeat 1 --grace 1 \
+        "echo \$PPID > $PWD/pids; kill -STOP 0"
+    (($(< pids) > 1))
     kill -KILL -- "-$(cat pids)" || true
     contains "$output" 'lost: odd3'
 }

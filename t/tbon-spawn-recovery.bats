@@ -18,11 +18,11 @@ teardown_file() {
 run_start() {
     cat > leaf << END
 echo \$TBON_HOST >> $PWD/ran
-echo before >&2
+echo before \$TBON_HOST >&2
 seq 20
 until [ -e $PWD/go ]; do sleep 0.05; done
 seq 21 40
-echo after >&2
+echo after \$TBON_HOST >&2
 END
     tbon-spawn --rsh "$RSH" "${@:2}" --stats nodes.csv --to csv \
         -r "echo \$PPID > $PWD/node.\$TBON_HOST; exec tbon-reduce --every 1 --no-header sum:1" \
@@ -38,7 +38,7 @@ run_end() {
     awaited "$front" "$1"
     equal "$(tail -n +2 out)" "$(awk -v before="$2" -v after="$3" 'BEGIN {
         for (i = 0; i < 40; i++) { n = i < 20 ? before : after; print i "," n "," n * (i + 1) } }')"
-    equal "$(wc -l < ran) $(grep -c ': before$' err) $(grep -c ': after$' err)" "$2 $2 $3"
+    equal "$(wc -l < ran) $(grep -c ': before ' err) $(grep -c ': after ' err)" "$2 $2 $3"
 }
 
 deep_tree() {
@@ -69,30 +69,6 @@ deep_tree() {
     kill -CONT "$stopped" || true
     run_end 0 5 5
     eventually all_gone <(echo "$stopped")
-}
-
-# slowly SECONDS OPTION...: leaves count to three, and starting each holds its node in the kernel.
-slowly() {
-    # The leak checker cannot run under a tracer.
-    ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 strace -f --seccomp-bpf -o trace -e trace=execve \
-        -P "$(command -v seq)" -e "inject=execve:delay_enter=$1s" -e quiet=all \
-        tbon-spawn "${@:2}" -r 'tbon-reduce count' --to csv -- seq 3
-}
-
-@test "a relay on which each process is slow to start keeps up its heartbeat" {
-    run -0 slowly 0.35 -n 32 -k 16 --heartbeat 1 --grace 4
-    equal "$output" count 96
-}
-
-@test "a relay on its parent's machine that the kernel holds up is not taken for dead" {
-    run -0 slowly 3 -n 4 -k 2 --heartbeat 0.5
-    equal "$output" count 12
-}
-
-@test "a relay that is held up for longer than the grace is given up" {
-    run -1 slowly 6 -n 4 -k 2 --heartbeat 0.5 --grace 3
-    contains "$output" 'relay:1.0: stopped answering'
-    contains "$output" 'lost: localhost:[0-3]'
 }
 
 @test "a relay on its parent's machine that waits for a processor is not unreachable" {

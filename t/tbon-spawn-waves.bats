@@ -58,7 +58,8 @@ load spawn
     equal "$(tbon-spawn -n 3 -k 2 -r cat seq 1000000 | cksum)" \
         "$(for _ in 1 2 3; do seq 1000000; done | cksum)"
     fails 1 TBON_SPOOL_LIMIT env TBON_SPOOL_LIMIT=100000 tbon-spawn -n 2 -r cat seq 1000000
-    TBON_SPOOL_LIMIT=1G tbon-spawn -n 2 -r cat seq 1000000 > /dev/null
+    # The wave is 13.8 MB, and needs no more than that.
+    TBON_SPOOL_LIMIT=14M tbon-spawn -n 2 -r cat seq 1000000 > /dev/null
     fails 1 "not 'lots'" env TBON_SPOOL_LIMIT=lots tbon-spawn -n 2 -r cat seq 1000000
 }
 
@@ -157,4 +158,15 @@ END
         'echo "$TBON_FILES" >> places; cat "$TBON_FILES/my data"')" 300000
     [ ! -e "$(head -1 places)" ]
     fails 1 'absent: No such file' tbon-spawn -n 1 --file absent true
+}
+
+@test "keys that leaves make records of are grouped as they were written" {
+    printf 'k,j,x\n1.10,NA,1\n' > d0
+    printf 'k,j,x\n1.1,EU,2\n1.1,NA,4.5\n' > d1
+    echo '{"k":"1.10","j":"NA","x":8}' > d2
+    for options in '' '--every 5' '-c j,k,x' '--where x!=0'; do
+        tbon-spawn -n 3 -r 'tbon-reduce -g k,j sum:x' "tbon-cat --to rec $options d\$TBON_RANK" > out
+        equal "$(tbon-cat -c k,j,sum_x out | tail -n +2 | grep -o '1\.1.*' | LC_ALL=C sort)" \
+            1.1,EU,2 1.1,NA,4.5 1.10,NA,9
+    done
 }

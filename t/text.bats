@@ -160,11 +160,6 @@ refused() {
     equal "$(shown 'zip,n\n01234,1\n98765,2\n' --to json 2>&1)" '{"zip":"01234","n":1}' '{"zip":"98765","n":2}'
 }
 
-@test "rows of totals and of units draw a warning" {
-    contains "$(shown 'k,x\na,1\nb,2\nTotal,3\n' 2>&1)" 'stdin:4: this looks like a row of totals'
-    contains "$(shown 'k,x\n,-\na,1\n' 2>&1)" 'stdin:2: this looks like a row of units'
-}
-
 @test "missing values and percentages" {
     equal "$(shown 'k,x\na,\nb,-\nc,NA\nd,22%%\n' -c x --to json)" \
         '{"x":null}' '{"x":null}' '{"x":null}' '{"x":22}'
@@ -188,7 +183,6 @@ refused() {
 @test "numbers that could mean two things are refused with the cause" {
     refused '"1,234" is ambiguous' 'k,x\na,"1,234"\n'
     refused '"1.234" is ambiguous' 'k;x\na;0,5\nb;1.234\n'
-    refused 'save it without separators of thousands' 'k,x\na,"1,234,567"\n'
     refused 'a decimal comma needs semicolons or tabs' 'k,x\na,"1,5"\n'
     refused "if the commas are decimal marks, give -d ';'" 'x\n1,5\n2,5\n'
     refused 'does not fit a 64-bit integer' 'x\n18446744073709551616\n'
@@ -200,7 +194,6 @@ refused() {
     refused 'a workbook (xlsx, ods)' 'PK\3\4\x14\0'
     refused 'an Excel workbook (xls)' '\xd0\xcf\x11\xe0\xa1\xb1'
     refused 'compressed with xz' '\xfd7zXZ\0'
-    refused 'JSON, not delimited text' '{"x":1}\n'
     fails 1 'binary data' tbon-cat "$(command -v tbon)"
     fails 1 'Is a directory' tbon-cat .
 }

@@ -14,12 +14,13 @@ completions() {
     echo "${COMPREPLY[*]}"
 }
 
-@test "a layer includes only those above it, and the computing layers not each other" {
+@test "a layer includes only those above it" {
     cd "$ROOT/lib"
     awk -F '[/"]' '
         BEGIN {
-            count = split("base table wave topo reduce,cluster,place,scale picture tree launch cli " \
-                "api", levels, " ")
+            count = split("base table records text formats output wave input topo expr reduce " \
+                "query rounds points meanshift kmeans,learn,place,scale image,plot tree launch " \
+                "cli api", levels, " ")
             for (i = 1; i <= count; i++)
                 for (j = split(levels[i], names, ","); j > 0; j--)
                     level[names[j]] = i
@@ -30,6 +31,13 @@ completions() {
             print FILENAME ": " $0
         }' [a-z]*/*.[ch] > "$BATS_TEST_TMPDIR/faults"
     equal "$(cat "$BATS_TEST_TMPDIR/faults")" ''
+}
+
+@test "every header can be included beside every other" {
+    # The template is not a header of its own: simd.c includes it once for each instruction set.
+    (cd "$ROOT" && printf '#include "%s"\n' lib/*/*.h cmd/*/*.h) | grep -v _template > all.c
+    [ "$(wc -l < all.c)" -gt 100 ]
+    "${CC:-cc}" -std=c11 -D_GNU_SOURCE -Werror -fsyntax-only -I"$ROOT" -I"$ROOT/lib" all.c
 }
 
 @test "of the layers, only cli prints or exits, and those that compute start no process" {
@@ -68,10 +76,16 @@ completions() {
 }
 
 @test "an option means the same thing in every program that has it" {
+    # -b, -f and -S have the meanings of the peers that each program replaces, and --label and
+    # --partial those of each program's field.
     # Where the programs' help words an option differently, each wording must fit this pattern.
     cat > meanings << 'EOF'
+-b           .*(bandwidth|equal outputs together)
+-f           .*(--fold|--at-once)
+-S           .*(between expanded|status)
 -c           COLS .*(columns|coordinates)
--g           COLS .*group
+-a           .*all groups
+-g           (COLS |GROUP, -a ).*group
 -j           N .*threads
 -k           .*(fan-out|children)
 -n           N .*leaves
@@ -81,16 +95,25 @@ completions() {
 -x           LIST .*hosts to leave out
 --capacity   C.*(node|placement)
 --clusters   K .*(clusters|peaks)
+--diff       .*differ
 --every      N.DURATION .*live waves
+--exclude    COLS .*columns .*(no coordinates|leave out)
 --hostfile   .*hosts from a file
 --iterations N .*(stop after|the most moves)
+--label      (give the rows|COL .*prom)
 --list       (write a row for each|print their names|--close)
+--min-size   N .*smaller
+--nearest    .*nearest peak
+--partial    (place what fits|write records that .* merges)
 --repeat     N runs
 --seed       N .*default
+--size       (WxH|COL) 
+--skip-missing .*lacks? a coordinate
 --summary    write .*cost
 --sync       POLICY .*wave
 --timeout    S .*(stop|give up)
 --to         .*(table|folded)
+--weight     COL .*a row counts for
 EOF
     for program in $(programs); do
         "$program" --help | sed -nE "s/ +/ /g; s/^ (-.*)/$program \1/p"

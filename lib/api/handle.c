@@ -1,4 +1,4 @@
-/* The public handle: its life and its failure. */
+/* The public handle: creating it, freeing it, and recording its first failure. */
 #include "api/handle.h"
 
 struct tbon *tbon_new(void)

@@ -10,32 +10,32 @@ static enum column_type type_of(const struct tbon_column *column)
     return column->type & ~(unsigned)TBON_OPTIONAL;
 }
 
-static void liveness_pass(struct tbon *tbon, bool live)
+static void live_note(struct tbon *tbon, bool live)
 {
     tbon->input.live |= live;
     if (live && tbon->output.writer)
         writer_set_live(tbon->output.writer, true);
 }
 
-static int offer_take(void *context, struct offer *offer, struct error *error)
+static int schema_take(void *context, struct schema *schema, struct error *error)
 {
     struct tbon *tbon = context;
     struct handle_input *input = &tbon->input;
-    liveness_pass(tbon, offer->live);
+    live_note(tbon, schema->live);
     for (size_t i = 0; i < input->column_count; i++) {
         const struct tbon_column *column = &input->columns[i];
-        if (table_find(offer->head->tables, column->name, &input->sources[i], error) < 0) {
+        if (table_find(schema->head->tables, column->name, &input->sources[i], error) < 0) {
             input->sources[i] = NO_SOURCE;
             if (column->type & TBON_OPTIONAL)
                 continue;
-            return error_prefix(error, "%s", offer->origin->file);
+            return error_prefix(error, "%s", schema->origin->file);
         }
-        enum want *want = &offer->wants[input->sources[i]];
-        enum want own = type_of(column) == COLUMN_TEXT ? WANT_TEXT : WANT_NUMBER;
-        if (*want != WANT_NOTHING && *want != own)
+        enum projection *projection = &schema->projections[input->sources[i]];
+        enum projection own = type_of(column) == COLUMN_TEXT ? PROJECT_TEXT : PROJECT_NUMBER;
+        if (*projection != PROJECT_NONE && *projection != own)
             return error_set(error, "column '%s' cannot be read as both text and numbers",
                              column->name);
-        *want = own;
+        *projection = own;
     }
     return 0;
 }
@@ -131,7 +131,7 @@ static int wave_take(void *context, const struct wave_mark *mark, struct error *
     (void)error;
     struct tbon *tbon = context;
     struct handle_input *input = &tbon->input;
-    liveness_pass(tbon, mark->live);
+    live_note(tbon, mark->live);
     coverage_clear(&input->last);
     coverage_add_leaves(&input->last, mark->leaf_count, &mark->ranks);
     coverage_add_missing(&input->last, mark->missing_count, mark->missing_hosts);
@@ -140,11 +140,11 @@ static int wave_take(void *context, const struct wave_mark *mark, struct error *
     input->wave =
         (struct tbon_wave){mark->number, mark->leaf_count, mark->missing_count, hosts ? hosts : ""};
     input->unanswered = true;
-    input->partial |= mark->missing_count > 0;
+    input->partial |= wave_mark_is_partial(mark);
     return 0;
 }
 
-static int pause_take(void *context, struct error *error)
+static int idle_take(void *context, struct error *error)
 {
     struct tbon *tbon = context;
     if (!tbon->output.writer || tbon_flush(tbon) == 0)
@@ -169,10 +169,10 @@ int tbon_input(struct tbon *tbon, const struct tbon_column *columns, size_t colu
     for (size_t i = 0; i < column_count; i++)
         input->names[i] = columns[i].name;
     input->consumer = (struct consumer){.context = tbon,
-                                        .offer = offer_take,
+                                        .schema = schema_take,
                                         .rows = rows_take,
                                         .wave = wave_take,
-                                        .idle = pause_take,
+                                        .idle = idle_take,
                                         .names = input->names};
     input->gather = gather_new(paths, path_count, &input->options, &input->consumer, &tbon->error);
     return handle_status(tbon, input->gather ? 0 : -1);

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "table/frame.h"
+#include "records/frame.h"
 
 enum { BATCH_BYTES = 1 << 16 };
 
@@ -32,7 +32,7 @@ static int output_check(struct tbon *tbon)
     return handle_check(tbon, tbon->output.writer != NULL, "tbon_output");
 }
 
-static int rows_pass(struct tbon *tbon)
+static int rows_flush(struct tbon *tbon)
 {
     struct handle_output *output = &tbon->output;
     if (output_check(tbon) < 0)
@@ -71,9 +71,9 @@ static int value_put(struct tbon *tbon, size_t column, const struct tbon_value *
         builder_int(output->rows, column, value->integer);
     } else if (column_type_is_number(field->type)) {
         builder_float(output->rows, column, value->real);
-    } else if (value->length > FRAME_MOST / width) {
+    } else if (value->length > FRAME_MAX / width) {
         return error_set(&tbon->error, "a value in column '%s' is over the limit of %d bytes",
-                         field->name, FRAME_MOST);
+                         field->name, FRAME_MAX);
     } else {
         builder_array(output->rows, column, elements_of(output, field->type, value), value->length);
         output->held_bytes += value->length * width;
@@ -88,12 +88,12 @@ int tbon_write_row(struct tbon *tbon, const struct tbon_value *values)
     for (size_t i = 0; i < builder_table(tbon->output.rows)->field_count; i++)
         if (handle_status(tbon, value_put(tbon, i, &values[i])) < 0)
             return -1;
-    return tbon->output.held_bytes < BATCH_BYTES ? 0 : rows_pass(tbon);
+    return tbon->output.held_bytes < BATCH_BYTES ? 0 : rows_flush(tbon);
 }
 
 static int wave_end(struct tbon *tbon, const struct wave_mark *mark)
 {
-    if (rows_pass(tbon) < 0)
+    if (rows_flush(tbon) < 0)
         return -1;
     return handle_status(tbon, writer_wave(tbon->output.writer, mark, &tbon->error));
 }
@@ -115,7 +115,7 @@ int tbon_answer_wave(struct tbon *tbon)
 
 int tbon_flush(struct tbon *tbon)
 {
-    if (rows_pass(tbon) < 0)
+    if (rows_flush(tbon) < 0)
         return -1;
     return handle_status(tbon, writer_flush(tbon->output.writer, &tbon->error));
 }
@@ -125,7 +125,8 @@ int handle_output_finish(struct tbon *tbon)
     struct handle_output *output = &tbon->output;
     if (!output->writer)
         return 0;
-    if (rows_pass(tbon) < 0 || handle_status(tbon, writer_finish(output->writer, &tbon->error)) < 0)
+    if (rows_flush(tbon) < 0 ||
+        handle_status(tbon, writer_finish(output->writer, &tbon->error)) < 0)
         return -1;
     handle_output_free(output);
     return 0;

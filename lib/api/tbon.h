@@ -23,7 +23,7 @@ enum {
     TBON_INT_ARRAY,
     TBON_FLOAT32_ARRAY,
     TBON_FLOAT_ARRAY,
-    TBON_OPTIONAL = 0x100 /* with a type, for input: where there is no such column, it is missing */
+    TBON_OPTIONAL = 0x100 /* added to an input type: an absent column reads as missing */
 };
 
 struct tbon_column {
@@ -31,7 +31,7 @@ struct tbon_column {
     unsigned type;
 };
 
-/* Only the members that the column's type names count. */
+/* Only `missing` and the members for the column's type are meaningful. */
 struct tbon_value {
     bool missing;
     int64_t integer;         /* TBON_INT */
@@ -66,14 +66,14 @@ struct tbon;
 
 struct tbon *tbon_new(void);
 void tbon_free(struct tbon *tbon);
-/* What failed, or NULL. */
+/* Returns the message of the first failure, or NULL. */
 const char *tbon_error(const struct tbon *tbon);
 /* Makes the handle fail. Within a row's callback, the message gets the row's file and line. */
 void tbon_fail(struct tbon *tbon, const char *message);
 /* Ends the output. Returns the exit status: 0, 1 on failure, or 3 if the input lacked leaves. */
 int tbon_finish(struct tbon *tbon);
 
-/* Names the columns to read, and the files; none is stdin. Both must outlast the handle. */
+/* Names the columns to read, and the files (stdin if none). Both must outlast the handle. */
 int tbon_input(struct tbon *tbon, const struct tbon_column *columns, size_t column_count,
                char *const *paths, size_t path_count);
 /*
@@ -87,7 +87,7 @@ const struct tbon_wave *tbon_read_wave(struct tbon *tbon,
 /* Names the columns to write. Records are written, or an aligned table on a terminal. */
 int tbon_output(struct tbon *tbon, const struct tbon_column *columns, size_t column_count,
                 unsigned flags);
-/* Takes a value for each output column. */
+/* Writes a row; `values` has one for each output column. */
 int tbon_write_row(struct tbon *tbon, const struct tbon_value *values);
 /* For a leaf: ends a wave of its own, and flushes. */
 int tbon_end_wave(struct tbon *tbon);

@@ -1,6 +1,5 @@
 /* Exact binary fractions, long enough for any product of two sums of doubles. */
-#ifndef BASE_BIGNUM_H
-#define BASE_BIGNUM_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -22,5 +21,3 @@ void bignum_multiply(struct bignum *product, const struct bignum *a, const struc
 void bignum_excess(struct bignum *excess, const struct bignum *a, const struct bignum *b);
 /* The double nearest to number / (divisor * second_divisor). Changes the number. */
 double bignum_quotient(struct bignum *number, uint64_t divisor, uint64_t second_divisor);
-
-#endif

@@ -4,6 +4,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+struct span span_trim(struct span text)
+{
+    for (; text.length && (text.data[0] == ' ' || text.data[0] == '\t'); text.length--)
+        text.data++;
+    while (text.length && (text.data[text.length - 1] == ' ' || text.data[text.length - 1] == '\t'))
+        text.length--;
+    return text;
+}
+
 int span_compare(struct span a, struct span b)
 {
     size_t shared = MIN(a.length, b.length);

@@ -1,6 +1,5 @@
 /* Bytes that grow at the end. All zeros is an empty buffer. Numbers are stored little-endian. */
-#ifndef BASE_BUFFER_H
-#define BASE_BUFFER_H
+#pragma once
 
 #include <stdint.h>
 #include <string.h>
@@ -31,6 +30,8 @@ static inline bool span_equal(struct span a, struct span b)
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
 }
 
+/* The text without the blanks and tabs at its ends. */
+struct span span_trim(struct span text);
 /* Orders by unsigned bytes, a prefix first. */
 int span_compare(struct span a, struct span b);
 
@@ -53,6 +54,12 @@ static inline void buffer_put(struct buffer *buffer, const void *bytes, size_t l
         memcpy(buffer_reserve(buffer, length), bytes, length);
         buffer->length += length;
     }
+}
+
+static inline void buffer_put_zeros(struct buffer *buffer, size_t count)
+{
+    memset(buffer_reserve(buffer, count), 0, count);
+    buffer->length += count;
 }
 
 static inline void buffer_put_text(struct buffer *buffer, const char *text)
@@ -99,5 +106,3 @@ char *buffer_string(struct buffer *buffer);
 void buffer_drop(struct buffer *buffer, size_t length);
 /* Leaves the buffer empty and usable. */
 void buffer_free(struct buffer *buffer);
-
-#endif

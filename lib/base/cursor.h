@@ -2,8 +2,7 @@
  * The bounds-checked reader that binary input passes through; the inverse of buffer_put_*.
  * A read past the end gives zero and sets `failed`, which stays set: check it once, at the end.
  */
-#ifndef BASE_CURSOR_H
-#define BASE_CURSOR_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -24,7 +23,7 @@ static inline void cursor_fail(struct cursor *cursor)
     cursor->left = 0;
 }
 
-/* Everything was read, and no more. */
+/* Whether every byte was read, and no read failed. */
 static inline bool cursor_done(const struct cursor *cursor)
 {
     return !cursor->failed && cursor->left == 0;
@@ -118,5 +117,3 @@ static inline char *cursor_string(struct cursor *cursor)
     struct span span = cursor_span(cursor);
     return memory_copy(span.data, span.length);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A failure's description, which a library hands to its caller instead of printing it. */
-#ifndef BASE_ERROR_H
-#define BASE_ERROR_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -22,5 +21,3 @@ PRINTF_LIKE(2) void error_describe_place(struct error *error, const char *format
 #define error_errno(error, ...) (error_describe_errno((error), __VA_ARGS__), -1)
 /* Puts "TEXT: " before the description that the error already has. */
 #define error_prefix(error, ...) (error_describe_place((error), __VA_ARGS__), -1)
-
-#endif

@@ -31,7 +31,7 @@ static int bit_length(uint128 value)
     return low ? 64 - __builtin_clzll(low) : 0;
 }
 
-/* Of a value that is not zero. */
+/* The value must not be zero. */
 static int trailing_zeros(uint128 value)
 {
     uint64_t high = (uint64_t)(value >> 64), low = (uint64_t)value;
@@ -174,7 +174,7 @@ void exact_sum_merge(struct exact_sum *sum, const struct exact_sum *other)
 }
 
 /* The finite part of the sum. */
-static void sum_to_bignum(const struct exact_sum *sum, struct bignum *number)
+void exact_sum_to_bignum(const struct exact_sum *sum, struct bignum *number)
 {
     const struct spill *spill = sum->spill;
     int64_t window[TERM_DIGITS], carry = 0;
@@ -211,7 +211,7 @@ double exact_sum_mean(const struct exact_sum *sum, uint64_t count)
         (count == 1 || (magnitude_of(sum->window) | count) >> 53 == 0))
         return ldexp((double)sum->window / (double)count, sum->exponent);
     struct bignum number;
-    sum_to_bignum(sum, &number);
+    exact_sum_to_bignum(sum, &number);
     return bignum_quotient(&number, count, 1);
 }
 
@@ -227,32 +227,31 @@ static bool spread_of(const struct exact_sum *sum, const struct exact_sum *squar
     if (sum->infinities || squares->infinities)
         return false;
     struct bignum a, b, scaled_squares, squared_sum;
-    sum_to_bignum(squares, &a);
+    exact_sum_to_bignum(squares, &a);
     bignum_set(&b, count);
     bignum_multiply(&scaled_squares, &a, &b);
-    sum_to_bignum(sum, &a);
+    exact_sum_to_bignum(sum, &a);
     bignum_multiply(&squared_sum, &a, &a);
     bignum_excess(spread, &scaled_squares, &squared_sum);
     return true;
 }
 
 double exact_sum_variance(const struct exact_sum *sum, const struct exact_sum *squares,
-                          uint64_t count)
+                          uint64_t count, uint64_t divisor)
 {
     struct bignum spread;
-    return spread_of(sum, squares, count, &spread) ? bignum_quotient(&spread, count, count - 1)
-                                                   : NAN;
+    return spread_of(sum, squares, count, &spread) ? bignum_quotient(&spread, count, divisor) : NAN;
 }
 
 double exact_sum_deviation(const struct exact_sum *sum, const struct exact_sum *squares,
-                           uint64_t count)
+                           uint64_t count, uint64_t divisor)
 {
     struct bignum spread;
     if (!spread_of(sum, squares, count, &spread))
         return NAN;
     int scale = spread.low + spread.count;
     spread.low -= scale;
-    return ldexp(sqrt(bignum_quotient(&spread, count, count - 1)), 16 * scale);
+    return ldexp(sqrt(bignum_quotient(&spread, count, divisor)), 16 * scale);
 }
 
 bool exact_sum_integer(const struct exact_sum *sum, int64_t *value)
@@ -260,7 +259,7 @@ bool exact_sum_integer(const struct exact_sum *sum, int64_t *value)
     int128 whole = sum->window;
     if (sum->spill || sum->exponent != 0) {
         struct bignum number;
-        sum_to_bignum(sum, &number);
+        exact_sum_to_bignum(sum, &number);
         if (number.low < 0 || number.low + number.count > 2)
             return false;
         whole = 0;
@@ -302,7 +301,7 @@ void exact_sum_encode(const struct exact_sum *sum, struct buffer *out)
         buffer_put_u8(out, (uint8_t)(2 * sum->infinities));
     } else if (sum->spill) {
         struct bignum number;
-        sum_to_bignum(sum, &number);
+        exact_sum_to_bignum(sum, &number);
         bignum_encode(&number, out);
     } else {
         uint128 magnitude = magnitude_of(sum->window);

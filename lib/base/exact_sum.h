@@ -2,8 +2,7 @@
  * Sums without rounding, so that any order and grouping of the terms gives the same bits.
  * All zeros is an empty sum. Terms of like size need no memory beyond the structure.
  */
-#ifndef BASE_EXACT_SUM_H
-#define BASE_EXACT_SUM_H
+#pragma once
 
 #include "base/cursor.h"
 
@@ -39,12 +38,15 @@ void exact_sum_merge(struct exact_sum *sum, const struct exact_sum *other);
 double exact_sum_value(const struct exact_sum *sum);
 /* The sum divided by a count of 1 or more. */
 double exact_sum_mean(const struct exact_sum *sum, uint64_t count);
-/* The sample variance of 2 or more terms, from their sum and the sum of their squares. */
+/* The variance, from the terms' sum and squares. A sample's divisor is count - 1, and not 0. */
 double exact_sum_variance(const struct exact_sum *sum, const struct exact_sum *squares,
-                          uint64_t count);
+                          uint64_t count, uint64_t divisor);
 /* The square root of that rounded variance, even where a double could not hold the variance. */
 double exact_sum_deviation(const struct exact_sum *sum, const struct exact_sum *squares,
-                           uint64_t count);
+                           uint64_t count, uint64_t divisor);
+struct bignum;
+/* The exact value of a finite sum. */
+void exact_sum_to_bignum(const struct exact_sum *sum, struct bignum *out);
 /* False unless the sum is a whole number that fits. */
 bool exact_sum_integer(const struct exact_sum *sum, int64_t *value);
 
@@ -59,5 +61,3 @@ void exact_sum_add_encoded(struct exact_sum *sum, struct cursor *cursor);
 
 /* Leaves the sum empty and usable. */
 void exact_sum_free(struct exact_sum *sum);
-
-#endif

@@ -1,6 +1,5 @@
 /* Hashes and seeded random numbers. Stored sketches depend on these values: they never change. */
-#ifndef BASE_HASH_H
-#define BASE_HASH_H
+#pragma once
 
 #include <stdint.h>
 #include <string.h>
@@ -45,5 +44,3 @@ static inline double random_unit(uint64_t *state)
 {
     return (double)(random_next(state) >> 11) * 0x1p-53;
 }
-
-#endif

@@ -1,9 +1,11 @@
 /* Reading and writing descriptors through interruptions, and the clock. */
 #include "base/io.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -56,6 +58,20 @@ int io_read_file(const char *path, size_t limit, struct buffer *out, struct erro
     if (named)
         close(fd);
     return status;
+}
+
+void io_close_from(int first)
+{
+    close(first); /* so that there is room to open the list */
+    DIR *list = opendir("/proc/self/fd");
+    if (!list)
+        return;
+    for (const struct dirent *entry; (entry = readdir(list));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd >= first && fd != dirfd(list))
+            close(fd);
+    }
+    closedir(list);
 }
 
 double io_now(void)

@@ -1,6 +1,5 @@
 /* Reading and writing descriptors through interruptions, and the clock. */
-#ifndef BASE_IO_H
-#define BASE_IO_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -12,7 +11,7 @@ ssize_t io_read(int fd, void *bytes, size_t length);
 int io_write(int fd, const void *bytes, size_t length);
 /* Appends a whole file ("-" is stdin), which may have at most `limit` bytes. */
 int io_read_file(const char *path, size_t limit, struct buffer *out, struct error *error);
+/* As closefrom, which neither musl nor glibc before 2.34 has. */
+void io_close_from(int first);
 /* Seconds on a clock that only moves forward. */
 double io_now(void);
-
-#endif

@@ -11,13 +11,18 @@ void memory_on_exhaustion(void (*handler)(void))
     exhaustion_handler = handler;
 }
 
-static void *memory_check(void *memory)
+void memory_fail(void)
 {
-    if (memory)
-        return memory;
     if (exhaustion_handler)
         exhaustion_handler();
     abort();
+}
+
+static void *memory_check(void *memory)
+{
+    if (!memory)
+        memory_fail();
+    return memory;
 }
 
 void *memory_new(size_t count, size_t size)

@@ -1,6 +1,5 @@
 /* Allocation that does not return without memory. What it gives is released with free. */
-#ifndef BASE_MEMORY_H
-#define BASE_MEMORY_H
+#pragma once
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -13,6 +12,9 @@
 /* Sets what is called when memory runs out, before the process aborts. */
 void memory_on_exhaustion(void (*handler)(void));
 
+/* Fails as when memory runs out. It is for containers that reach the limit of their indexes. */
+_Noreturn void memory_fail(void);
+
 /* count * size bytes of zeros. */
 NEVER_NULL void *memory_new(size_t count, size_t size);
 /* As realloc, to count * size bytes; the new ones are not cleared. */
@@ -22,5 +24,3 @@ NEVER_NULL void *memory_grow(void *items, size_t *capacity, size_t wanted, size_
 /* A copy, with a NUL after it. */
 NEVER_NULL void *memory_copy(const void *bytes, size_t length);
 NEVER_NULL char *memory_string(const char *text);
-
-#endif

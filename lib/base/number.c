@@ -62,9 +62,9 @@ static size_t decimal_shorten(const struct decimal *decimal, uint64_t *digits)
 {
     size_t count = decimal->whole.length + decimal->fraction.length, taken = 0;
     *digits = decimal->digits;
-    if (count <= DIGITS_MOST)
+    if (count <= DIGITS_MAX)
         return 0;
-    for (*digits = 0; taken < count && *digits < integer_power_of_ten(DIGITS_MOST - 1); taken++) {
+    for (*digits = 0; taken < count && *digits < integer_power_of_ten(DIGITS_MAX - 1); taken++) {
         const char *digit = taken < decimal->whole.length
                                 ? &decimal->whole.data[taken]
                                 : &decimal->fraction.data[taken - decimal->whole.length];
@@ -88,9 +88,9 @@ static double decimal_round_slowly(const struct decimal *decimal)
 static double decimal_round(const struct decimal *decimal, uint64_t digits, size_t dropped)
 {
     int64_t exponent = decimal->exponent + (int64_t)dropped;
-    if (digits <= EXACT_INTEGER_MOST && exponent <= 0 && exponent >= -EXACT_POWER_MOST)
+    if (digits <= EXACT_INTEGER_MAX && exponent <= 0 && exponent >= -EXACT_POWER_MAX)
         return (double)(int64_t)digits / powers_of_ten[-exponent];
-    if (exponent < -POWER_MOST || exponent > POWER_MOST)
+    if (exponent < -POWER_MAX || exponent > POWER_MAX)
         return decimal_round_slowly(decimal);
     double value = decimal_to_double(digits, (int)exponent);
     if (dropped && value != decimal_to_double(digits + 1, (int)exponent))

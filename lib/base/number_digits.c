@@ -14,13 +14,13 @@
 #define RECIPROCAL(power)                                                                          \
     (uint64_t)((((uint128)1 << 127) - 1) / ((power) << __builtin_clzll(power)))
 
-const uint64_t powers_of_five[POWER_MOST + 1] = {POWERS_OF_FIVE(ITSELF)};
-const double powers_of_ten[EXACT_POWER_MOST + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+const uint64_t powers_of_five[POWER_MAX + 1] = {POWERS_OF_FIVE(ITSELF)};
+const double powers_of_ten[EXACT_POWER_MAX + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 /* 2^127 over each power of five with its top bit moved to bit 63; too small by at most one. */
-static const uint64_t reciprocals[POWER_MOST + 1] = {POWERS_OF_FIVE(RECIPROCAL)};
+static const uint64_t reciprocals[POWER_MAX + 1] = {POWERS_OF_FIVE(RECIPROCAL)};
 
 static double power_of_two(int exponent)
 {

@@ -1,25 +1,24 @@
 /* The arithmetic that reading and writing numbers share, and digits read eight at a time. */
-#ifndef BASE_NUMBER_DIGITS_H
-#define BASE_NUMBER_DIGITS_H
+#pragma once
 
 #include "base/buffer.h"
 
 __extension__ typedef unsigned __int128 uint128;
 
 enum {
-    DIGITS_MOST = 19,     /* so many always fit in 64 bits */
-    POWER_MOST = 27,      /* of five, in 63 bits */
-    EXACT_POWER_MOST = 22 /* of ten, in a double */
+    DIGITS_MAX = 19,     /* this many decimal digits always fit in 64 bits */
+    POWER_MAX = 27,      /* the highest power of five that fits 63 bits */
+    EXACT_POWER_MAX = 22 /* the highest power of ten that a double holds exactly */
 };
 
 /* Integers up to this are doubles too. */
-#define EXACT_INTEGER_MOST (INT64_C(1) << 53)
+#define EXACT_INTEGER_MAX (INT64_C(1) << 53)
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
-extern const uint64_t powers_of_five[POWER_MOST + 1];
-extern const double powers_of_ten[EXACT_POWER_MOST + 1];
+extern const uint64_t powers_of_five[POWER_MAX + 1];
+extern const double powers_of_ten[EXACT_POWER_MAX + 1];
 
-/* digits * 10^exponent, correctly rounded, for exponents within POWER_MOST of zero. */
+/* digits * 10^exponent, correctly rounded, for exponents within POWER_MAX of zero. */
 double decimal_to_double(uint64_t digits, int exponent);
 
 static inline bool is_digit(char byte)
@@ -27,7 +26,7 @@ static inline bool is_digit(char byte)
     return byte >= '0' && byte <= '9';
 }
 
-/* For exponents up to DIGITS_MOST. */
+/* For exponents up to DIGITS_MAX. */
 static inline uint64_t integer_power_of_ten(size_t exponent)
 {
     return powers_of_five[exponent] << exponent;
@@ -59,5 +58,3 @@ static inline uint64_t digits_value(uint64_t digits)
     digits = (digits * (100 << 16 | 1) >> 16) & UINT64_C(0x0000ffff0000ffff);
     return digits * (UINT64_C(10000) << 32 | 1) >> 32;
 }
-
-#endif

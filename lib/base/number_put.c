@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "base/number_digits.h"
 
-enum { TEXT_MOST = 32, PLAIN_LEAST = -4, PLAIN_MOST = 15 };
+enum { TEXT_MAX = 32, PLAIN_MIN = -4, PLAIN_MAX = 15 };
 
 /* digits * 10^exponent */
 struct decimal {
@@ -17,7 +17,7 @@ struct decimal {
 
 struct precision {
     int bits;
-    int sure_digits, enough_digits; /* so many survive a trip through it; so many identify it */
+    int sure_digits, enough_digits; /* as DBL_DIG and DBL_DECIMAL_DIG */
     double least_normal;
 };
 
@@ -40,7 +40,7 @@ static char *digits_write(char *end, uint64_t value)
 
 void number_put_int(struct buffer *out, int64_t value)
 {
-    char text[TEXT_MOST], *end = text + sizeof text;
+    char text[TEXT_MAX], *end = text + sizeof text;
     char *start = digits_write(end, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
     if (value < 0)
         *--start = '-';
@@ -74,7 +74,7 @@ static bool shortest_quickly(double value, const struct precision *precision, st
     int magnitude = (binary_exponent - 1) * 78913 >> 18; /* times log10(2), rounded down */
     int places = precision->enough_digits - 1 - magnitude;
     int shift = precision->bits + 2 - binary_exponent - places;
-    if (places < 0 || places > POWER_MOST || shift < 1)
+    if (places < 0 || places > POWER_MAX || shift < 1)
         return false;
 
     uint128 quarter = powers_of_five[places], middle = quarter * 4 * mantissa;
@@ -97,14 +97,14 @@ static bool shortest_quickly(double value, const struct precision *precision, st
 static bool decimal_reads_as(struct decimal decimal, double value,
                              const struct precision *precision)
 {
-    char text[2 * TEXT_MOST];
+    char text[2 * TEXT_MAX];
     snprintf(text, sizeof text, "%" PRIu64 "e%d", decimal.digits, decimal.exponent);
     return (precision == &single ? strtof(text, NULL) : strtod(text, NULL)) == value;
 }
 
 static struct decimal decimal_nearest(double value, int count)
 {
-    char text[2 * TEXT_MOST], *at = text;
+    char text[2 * TEXT_MAX], *at = text;
     snprintf(text, sizeof text, "%.*e", count - 1, value);
     struct decimal decimal = {0};
     for (; *at != 'e'; at++)
@@ -154,7 +154,7 @@ static char *decimal_write(char *end, struct decimal decimal)
     int places = (63 - __builtin_clzll(decimal.digits)) * 78913 >> 18;
     places += decimal.digits >= integer_power_of_ten((size_t)places + 1);
     int magnitude = decimal.exponent + places;
-    if (magnitude >= PLAIN_LEAST && magnitude <= PLAIN_MOST)
+    if (magnitude >= PLAIN_MIN && magnitude <= PLAIN_MAX)
         return plain_write(end, decimal.digits, -decimal.exponent);
     end = zeros_write(digits_write(end, (uint64_t)abs(magnitude)), abs(magnitude) < 10);
     *--end = magnitude < 0 ? '-' : '+';
@@ -174,7 +174,7 @@ static void real_put(struct buffer *out, double value, const struct precision *p
     struct decimal decimal;
     if (!shortest_quickly(value, precision, &decimal))
         decimal = shortest_slowly(value, precision);
-    char text[TEXT_MOST], *end = text + sizeof text, *start = decimal_write(end, decimal);
+    char text[TEXT_MAX], *end = text + sizeof text, *start = decimal_write(end, decimal);
     buffer_put(out, start, (size_t)(end - start));
 }
 

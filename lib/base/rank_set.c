@@ -34,6 +34,10 @@ void rank_set_add(struct rank_set *set, uint32_t first, uint32_t end)
 {
     if (first >= end)
         return;
+    if (set->count && set->runs[set->count - 1].end == first) {
+        set->runs[set->count - 1].end = end;
+        return;
+    }
     struct rank_run run = {first, end};
     size_t from = run_reaching(set, first), to = from;
     for (; to < set->count && set->runs[to].first <= end; to++) {

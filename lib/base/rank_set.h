@@ -1,6 +1,5 @@
 /* Sets of leaves, as runs of ranks. All zeros is the empty set. */
-#ifndef BASE_RANK_SET_H
-#define BASE_RANK_SET_H
+#pragma once
 
 #include "base/cursor.h"
 
@@ -44,5 +43,3 @@ static inline uint32_t rank_set_size(const struct rank_set *set)
 {
     return rank_set_below(set, UINT32_MAX);
 }
-
-#endif

@@ -1,11 +1,13 @@
 /* The process's one pool of threads. A thread starts when a loop first has work for it. */
 #include "base/threads.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "base/cgroup.h"
 #include "base/memory.h"
 
 struct loop {
@@ -24,7 +26,7 @@ static pthread_cond_t opened = PTHREAD_COND_INITIALIZER, left = PTHREAD_COND_INI
 
 void threads_set_count(unsigned count)
 {
-    worker_count = MIN(MAX(count, 1), THREADS_MOST);
+    worker_count = MIN(MAX(count, 1), THREADS_MAX);
 }
 
 unsigned threads_count(void)
@@ -32,7 +34,8 @@ unsigned threads_count(void)
     if (!worker_count) {
         cpu_set_t allowed;
         bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-        threads_set_count(known ? (unsigned)CPU_COUNT(&allowed) : 1);
+        unsigned count = known ? (unsigned)CPU_COUNT(&allowed) : 1;
+        threads_set_count(count > 1 ? (unsigned)MIN(count, ceil(cgroup_quota())) : 1);
     }
     return worker_count;
 }

@@ -1,14 +1,13 @@
 /* The process's one pool of threads, and the parallel loop that runs on it. */
-#ifndef BASE_THREADS_H
-#define BASE_THREADS_H
+#pragma once
 
 #include <stddef.h>
 
-enum { THREADS_MOST = 256 };
+enum { THREADS_MAX = 256 };
 
 /* Sets the number of workers, the calling thread among them, before the first loop. */
 void threads_set_count(unsigned count);
-/* By default, the processors that this process may use. */
+/* By default, the processors that this process may use, within the quota of its cgroup. */
 unsigned threads_count(void);
 
 /*
@@ -18,5 +17,3 @@ unsigned threads_count(void);
  */
 void threads_for(size_t count, void (*body)(void *context, unsigned worker, size_t index),
                  void *context);
-
-#endif

@@ -1,9 +1,10 @@
 /* Which columns of an input are its coordinates. */
 #include "cli/coordinates.h"
 
+#include <stdio.h>
 #include <strings.h>
 
-#include "cluster/recipe.h"
+#include "meanshift/parameters.h"
 
 bool coordinates_option(struct coordinates *coordinates, int option)
 {
@@ -13,54 +14,79 @@ bool coordinates_option(struct coordinates *coordinates, int option)
         coordinates->weight_name = optarg;
     else if (option == OPTION_COLUMN_SCALE)
         coordinates->scale_list = optarg;
+    else if (option == OPTION_EXCLUDE_COLUMNS)
+        coordinates->excluded_list = optarg;
+    else if (option == OPTION_SKIP_MISSING)
+        coordinates->skip_missing = true;
     else if (option == OPTION_GEO)
         coordinates->space.geo = true;
     else
         return false;
     if (coordinates->space.geo && coordinates->scale_list)
         cli_usage("--geo and --column-scale do not go together");
+    if (coordinates->column_list && coordinates->excluded_list)
+        cli_usage("-c and --exclude do not go together");
     return true;
 }
 
-/* The columns of -c, and then the weight. */
-const char *const *coordinates_given_names(struct coordinates *coordinates)
+double coordinates_distance(const char *option, const char *text, bool geo, double min, double max)
 {
-    if (coordinates->given_names)
-        return coordinates->given_names;
-    char *rest = coordinates->column_list ? memory_string(coordinates->column_list) : NULL;
-    const char **names = memory_new(rest ? strlen(rest) + 3 : 2, sizeof *names);
-    coordinates->given_names = names;
-    coordinates->given_text = rest;
-    while (rest)
-        *names++ = strsep(&rest, ",");
-    *names = coordinates->weight_name;
-    return coordinates->given_names;
+    static const struct {
+        const char *name;
+        double metres;
+    } units[] = {{"km", 1000}, {"mi", 1609.344}, {"m", 1}};
+    size_t length = strlen(text);
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        size_t digits = length - strlen(units[i].name);
+        if (length <= strlen(units[i].name) || strcasecmp(text + digits, units[i].name) != 0)
+            continue;
+        if (!geo)
+            cli_usage("%s %s: a distance has a unit only with --geo", option, text);
+        char number[64];
+        snprintf(number, sizeof number, "%.*s", (int)(digits - (text[digits - 1] == ' ')), text);
+        return units[i].metres *
+               cli_number(option, number, min / units[i].metres, max / units[i].metres);
+    }
+    return cli_number(option, text, min, max);
 }
 
-/* Columns of one table. */
+const char *const *coordinates_given_names(struct coordinates *coordinates)
+{
+    struct column_list *given = &coordinates->given;
+    struct error error;
+    column_list_free(given);
+    if (column_list_parse(given, "-c", coordinates->column_list, &error) < 0)
+        cli_die(&error);
+    if (coordinates->weight_name)
+        column_list_add(given, span_of(coordinates->weight_name));
+    return (const char *const *)given->names;
+}
+
+/* The columns of one table that are chosen so far. */
 struct choice {
     const struct table *table;
     size_t *indexes, count;
+    bool *excluded; /* for each column, whether --exclude names it */
 };
 
-static int choose_listed(struct coordinates *coordinates, struct choice *choice,
+static int choose_listed(const struct coordinates *coordinates, struct choice *choice,
                          struct error *error)
 {
-    const char *const *names = coordinates_given_names(coordinates);
-    for (; *names && *names != coordinates->weight_name; names++) {
+    const struct column_list *given = &coordinates->given;
+    for (size_t i = 0; i < given->count - (coordinates->weight_name != NULL); i++) {
         size_t index;
-        if (table_find(choice->table, *names, &index, error) < 0)
+        if (table_find(choice->table, given->names[i], &index, error) < 0)
             return -1;
         for (size_t j = 0; j < choice->count; j++)
             if (choice->indexes[j] == index)
-                return error_usage(error, "-c has column %s twice", *names);
+                return error_usage(error, "-c has column %s twice", given->names[i]);
         choice->indexes[choice->count++] = index;
     }
     return 0;
 }
 
 /* Whether a column is no coordinate although it may hold numbers. */
-static bool column_is_apart(const struct coordinates *coordinates, const char *name)
+static bool column_is_excluded(const struct coordinates *coordinates, const char *name)
 {
     static const char *const of_centres[] = {"peak",    "size",     "density", "wave",
                                              "cluster", "centroid", "leaves"};
@@ -75,7 +101,8 @@ static void choose_numeric(const struct coordinates *coordinates, struct choice 
     choice->count = 0;
     for (size_t i = 0; i < choice->table->field_count; i++) {
         const struct field *field = &choice->table->fields[i];
-        if (field->type <= COLUMN_FLOAT && !column_is_apart(coordinates, field->name) &&
+        if (field->type <= COLUMN_FLOAT && !choice->excluded[i] &&
+            !column_is_excluded(coordinates, field->name) &&
             !(coordinates->weight_name && i == coordinates->weight_index))
             choice->indexes[choice->count++] = i;
     }
@@ -109,7 +136,10 @@ static bool choose_geographic(const struct coordinates *coordinates, struct choi
             choose_named(coordinates, choice, "long"));
 }
 
-/* By name; or, where one side had no header, the numeric columns if they are as many. */
+/*
+ * Finds an earlier input's coordinates by name. If either input had no header, the numeric columns
+ * are taken instead, provided that there are as many.
+ */
 static int choose_as_before(const struct coordinates *coordinates, struct choice *choice,
                             struct error *error)
 {
@@ -138,7 +168,7 @@ static int scale_read(struct space *space, const char *item, size_t position, st
     if (position >= space->column_count)
         return error_usage(error, "--column-scale: there is no coordinate for '%s'", item);
     space->scales[position] =
-        cli_number("--column-scale", equals ? equals + 1 : item, BANDWIDTH_LEAST, BANDWIDTH_MOST);
+        cli_number("--column-scale", equals ? equals + 1 : item, BANDWIDTH_MIN, BANDWIDTH_MAX);
     return 0;
 }
 
@@ -147,6 +177,11 @@ static int scales_read(struct space *space, const char *list, struct error *erro
     space->scales = memory_new(space->column_count, sizeof *space->scales);
     for (size_t j = 0; j < space->column_count; j++)
         space->scales[j] = 1;
+    if (strcmp(list, "none") == 0)
+        return 0;
+    if (strcmp(list, "sd") == 0)
+        return error_usage(error,
+                           "--column-scale sd is for points; centres need the scales themselves");
     char *text = memory_string(list), *rest = text;
     size_t count = 0;
     int result = 0;
@@ -163,9 +198,9 @@ static int space_adopt(struct coordinates *coordinates, const struct choice *cho
                        struct error *error)
 {
     struct space *space = &coordinates->space;
-    if (choice->count > DIMENSIONS_MOST)
+    if (choice->count > DIMENSIONS_MAX)
         return error_set(error, "%zu coordinates are over the limit of %d", choice->count,
-                         DIMENSIONS_MOST);
+                         DIMENSIONS_MAX);
     if (space->geo && choice->count != 2)
         return error_usage(error, "--geo needs two coordinates, not %zu: give -c LAT,LON",
                            choice->count);
@@ -173,11 +208,24 @@ static int space_adopt(struct coordinates *coordinates, const struct choice *cho
     space->names = memory_new(choice->count, sizeof *space->names);
     for (size_t j = 0; j < choice->count; j++) {
         const char *name = choice->table->fields[choice->indexes[j]].name;
-        size_t length = strlen(name);
-        bool marked = coordinates->of_centres && name_is_taken(name) && name[length - 1] == '_';
-        space->names[j] = memory_copy(name, length - marked);
+        space->names[j] = coordinates->of_centres ? name_from_result(name) : memory_string(name);
     }
-    return coordinates->scale_list ? scales_read(space, coordinates->scale_list, error) : 0;
+    coordinates->provisional = !coordinates->column_list && !coordinates->of_centres && !space->geo;
+    return coordinates->scale_list && !coordinates->provisional
+               ? scales_read(space, coordinates->scale_list, error)
+               : 0;
+}
+
+static int excluded_find(const struct coordinates *coordinates, struct choice *choice,
+                         struct error *error)
+{
+    struct column_list list = {0};
+    int result = column_list_parse(&list, "--exclude", coordinates->excluded_list, error);
+    for (size_t i = 0, index; result == 0 && i < list.count; i++)
+        if ((result = table_find(choice->table, list.names[i], &index, error)) == 0)
+            choice->excluded[index] = true;
+    column_list_free(&list);
+    return result;
 }
 
 static int choose(struct coordinates *coordinates, struct choice *choice, struct error *error)
@@ -200,31 +248,87 @@ static int choose(struct coordinates *coordinates, struct choice *choice, struct
     return space->column_count || !choice->count ? 0 : space_adopt(coordinates, choice, error);
 }
 
-int coordinates_offer(struct coordinates *coordinates, struct offer *offer, struct error *error)
+int coordinates_on_schema(struct coordinates *coordinates, struct schema *schema,
+                          struct error *error)
 {
     free(coordinates->indexes);
     coordinates->indexes = NULL;
-    if (!offer->head->table_count || !offer->head->tables[0].field_count)
+    if (!schema->head->table_count || !schema->head->tables[0].field_count)
         return 0;
-    struct choice choice = {.table = &offer->head->tables[0]};
+    struct choice choice = {.table = &schema->head->tables[0]};
     choice.indexes = memory_new(choice.table->field_count, sizeof *choice.indexes);
-    int result = choose(coordinates, &choice, error);
+    choice.excluded = memory_new(choice.table->field_count, sizeof *choice.excluded);
+    int result =
+        excluded_find(coordinates, &choice, error) < 0 ? -1 : choose(coordinates, &choice, error);
+    free(choice.excluded);
     if (result < 0 || !choice.count) {
         free(choice.indexes);
-        return result < 0 ? error_prefix(error, "%s", offer->origin->file) : 0;
+        return result < 0 ? error_prefix(error, "%s", schema->origin->file) : 0;
     }
     coordinates->indexes = choice.indexes;
     for (size_t j = 0; j < choice.count; j++)
-        offer->wants[choice.indexes[j]] = WANT_FLOAT;
+        schema->projections[choice.indexes[j]] = PROJECT_FLOAT;
     if (coordinates->weight_name)
-        offer->wants[coordinates->weight_index] = WANT_FLOAT;
+        schema->projections[coordinates->weight_index] = PROJECT_FLOAT;
     return 0;
+}
+
+static void roles_report(const struct space *space, const char *const *roles)
+{
+    const char *rank = getenv("TBON_RANK");
+    if (rank && strcmp(rank, "0") != 0)
+        return;
+    struct buffer used = {0}, left = {0};
+    for (size_t j = 0; j < space->column_count; j++)
+        if (roles[j])
+            buffer_printf(&left, "%s%s (%s)", left.length ? ", " : "", space->names[j], roles[j]);
+        else if (used.length < 200)
+            buffer_printf(&used, "%s%s", used.length ? ", " : "", space->names[j]);
+    cli_warn("the coordinates are %s%s, without %s; -c chooses others", buffer_string(&used),
+             used.length < 200 ? "" : " and so on", buffer_string(&left));
+    buffer_free(&used);
+    buffer_free(&left);
+}
+
+/* Whether --column-scale has a value for every numeric column, which says that all are meant. */
+static bool scales_count_all(const struct coordinates *coordinates)
+{
+    const char *list = coordinates->scale_list;
+    if (!list || strchr(list, '='))
+        return false;
+    size_t count = 1;
+    for (; *list; list++)
+        count += *list == ',';
+    return count == coordinates->space.column_count;
+}
+
+int coordinates_settle(struct coordinates *coordinates, const struct batch *batch,
+                       struct error *error)
+{
+    if (!coordinates->provisional || !coordinates->indexes || !batch->row_count)
+        return 0;
+    coordinates->provisional = false;
+    struct space *space = &coordinates->space;
+    const char *roles[DIMENSIONS_MAX];
+    size_t kept = coordinates_guess_roles(coordinates, batch, roles);
+    if (kept && kept < space->column_count && !scales_count_all(coordinates)) {
+        roles_report(space, roles);
+        for (size_t j = 0, place = 0; j < space->column_count; j++) {
+            if (roles[j]) {
+                free(space->names[j]);
+                continue;
+            }
+            space->names[place] = space->names[j];
+            coordinates->indexes[place++] = coordinates->indexes[j];
+        }
+        space->column_count = kept;
+    }
+    return coordinates->scale_list ? scales_read(space, coordinates->scale_list, error) : 0;
 }
 
 void coordinates_free(struct coordinates *coordinates)
 {
     space_free(&coordinates->space);
     free(coordinates->indexes);
-    free((void *)coordinates->given_names);
-    free(coordinates->given_text);
+    column_list_free(&coordinates->given);
 }

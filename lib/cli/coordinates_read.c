@@ -13,7 +13,7 @@ static bool rows_copy(const struct coordinates *coordinates, const struct batch 
         for (size_t row = 0, count = batch->row_count; row < count; row++) {
             double value = column_double(column, row);
             points[row * stride + j] = value;
-            sound &= fabs(value) <= COORDINATE_MOST;
+            sound &= fabs(value) <= COORDINATE_MAX;
         }
         sound &= !column->missing || !memchr(column->missing, 1, batch->row_count);
     }
@@ -26,38 +26,70 @@ static int row_embed(const struct coordinates *coordinates, const struct batch *
     const struct space *space = &coordinates->space;
     for (size_t j = 0; j < space->column_count; j++)
         if (column_is_missing(&batch->columns[coordinates->indexes[j]], row))
-            return batch_error(batch, row, error, "column %s has no value", space->names[j]);
+            return batch_error(batch, row, error,
+                               "column %s has no value; --skip-missing passes over such rows",
+                               space->names[j]);
     struct error cause;
     if (space_embed(space, point, point, &cause) < 0)
         return batch_error(batch, row, error, "%s", cause.text);
     return 0;
 }
 
-/* Gives the points from `first` on their weights, and closes the gaps of those that have none. */
-static int weights_read(const struct coordinates *coordinates, const struct batch *batch,
-                        struct cloud *points, size_t first, struct error *error)
+static bool value_is_gap(const struct column *column, size_t row)
 {
+    return column_is_missing(column, row) || isnan(column_double(column, row));
+}
+
+bool coordinates_have_gap(const struct coordinates *coordinates, const struct batch *batch,
+                          size_t row)
+{
+    for (size_t j = 0; j < coordinates->space.column_count; j++)
+        if (value_is_gap(&batch->columns[coordinates->indexes[j]], row))
+            return true;
+    return coordinates->weight_name &&
+           value_is_gap(&batch->columns[coordinates->weight_index], row);
+}
+
+static int weight_read(const struct coordinates *coordinates, const struct batch *batch, size_t row,
+                       double *weight, struct error *error)
+{
+    *weight = 1;
+    if (!coordinates->weight_name)
+        return 0;
     const struct column *column = &batch->columns[coordinates->weight_index];
+    if (column_is_missing(column, row))
+        return batch_error(batch, row, error, "the weight has no value");
+    *weight = column_double(column, row);
+    if (*weight != 0 && !(*weight >= WEIGHT_MIN && *weight <= WEIGHT_MAX))
+        return batch_error(batch, row, error, "a weight is 0, or from %g to %g, not %g", WEIGHT_MIN,
+                           WEIGHT_MAX, *weight);
+    return 0;
+}
+
+/* Makes points of the rows that were copied from `first` on, and closes up those that are none. */
+static int rows_finish(const struct coordinates *coordinates, const struct batch *batch,
+                       bool embedded, struct point_set *points, size_t first, struct error *error)
+{
     points->count = first;
     for (size_t row = 0; row < batch->row_count; row++) {
-        double weight = column_double(column, row);
-        if (column_is_missing(column, row))
-            return batch_error(batch, row, error, "the weight has no value");
+        double weight, *point = point_set_point(points, first + row);
+        if (coordinates->skip_missing && coordinates_have_gap(coordinates, batch, row))
+            continue;
+        if ((!embedded && row_embed(coordinates, batch, row, point, error) < 0) ||
+            weight_read(coordinates, batch, row, &weight, error) < 0)
+            return -1;
         if (weight == 0)
             continue;
-        if (!(weight >= WEIGHT_LEAST && weight <= WEIGHT_MOST))
-            return batch_error(batch, row, error, "a weight is 0, or from %g to %g, not %g",
-                               WEIGHT_LEAST, WEIGHT_MOST, weight);
         if (points->count != first + row)
-            memcpy(cloud_point(points, points->count), cloud_point(points, first + row),
-                   points->dimensions * sizeof(double));
+            memcpy(point_set_point(points, points->count), point,
+                   points->dimensions * sizeof *point);
         points->weights[points->count++] = weight;
     }
     return 0;
 }
 
 int coordinates_read(const struct coordinates *coordinates, const struct batch *batch,
-                     struct cloud *points, struct error *error)
+                     struct point_set *points, struct error *error)
 {
     if (!batch->row_count)
         return 0;
@@ -68,14 +100,11 @@ int coordinates_read(const struct coordinates *coordinates, const struct batch *
             return batch_error(batch, 0, error, "column %s does not hold single numbers",
                                coordinates->space.names[j]);
     points->dimensions = space_dimensions(&coordinates->space);
-    size_t first = cloud_extend(points, batch->row_count);
-    bool done = rows_copy(coordinates, batch, cloud_point(points, first), points->dimensions) &&
+    size_t first = point_set_extend(points, batch->row_count);
+    bool done = rows_copy(coordinates, batch, point_set_point(points, first), points->dimensions) &&
                 space_is_plain(&coordinates->space);
-    for (size_t row = 0; !done && row < batch->row_count; row++)
-        if (row_embed(coordinates, batch, row, cloud_point(points, first + row), error) < 0)
-            return -1;
-    if (coordinates->weight_name)
-        return weights_read(coordinates, batch, points, first, error);
+    if (!done || coordinates->weight_name)
+        return rows_finish(coordinates, batch, done, points, first, error);
     for (size_t i = first; i < points->count; i++)
         points->weights[i] = 1;
     return 0;
@@ -83,12 +112,12 @@ int coordinates_read(const struct coordinates *coordinates, const struct batch *
 
 struct loading {
     struct coordinates *coordinates;
-    struct cloud points;
+    struct point_set points;
 };
 
-static int loading_offer(void *context, struct offer *offer, struct error *error)
+static int loading_on_schema(void *context, struct schema *schema, struct error *error)
 {
-    return coordinates_offer(((struct loading *)context)->coordinates, offer, error);
+    return coordinates_on_schema(((struct loading *)context)->coordinates, schema, error);
 }
 
 static int loading_rows(void *context, unsigned worker, const struct batch *batch,
@@ -96,26 +125,28 @@ static int loading_rows(void *context, unsigned worker, const struct batch *batc
 {
     (void)worker;
     struct loading *loading = context;
+    if (coordinates_settle(loading->coordinates, batch, error) < 0)
+        return -1;
     return coordinates_read(loading->coordinates, batch, &loading->points, error);
 }
 
-struct cloud coordinates_load(struct coordinates *coordinates, struct tables *tables,
-                              char *const *paths, size_t path_count)
+struct point_set coordinates_load(struct coordinates *coordinates, struct tables *tables,
+                                  char *const *paths, size_t path_count)
 {
     struct loading loading = {.coordinates = coordinates};
     tables_read(tables, paths, path_count,
                 &(struct consumer){.context = &loading,
-                                   .offer = loading_offer,
+                                   .schema = loading_on_schema,
                                    .rows = loading_rows,
                                    .names = coordinates_given_names(coordinates)});
     loading.points.dimensions = space_dimensions(&coordinates->space);
     return loading.points;
 }
 
-struct cloud coordinates_load_centres(const struct space *space, char *path)
+struct point_set coordinates_load_centres(const struct space *space, char *path)
 {
     struct coordinates coordinates = {.of_centres = true, .space = space_copy(space)};
-    struct cloud centres = coordinates_load(&coordinates, &(struct tables){0}, &path, 1);
+    struct point_set centres = coordinates_load(&coordinates, &(struct tables){0}, &path, 1);
     coordinates_free(&coordinates);
     return centres;
 }

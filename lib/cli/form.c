@@ -7,12 +7,12 @@
 #include <stdio.h>
 
 #include "table/layout.h"
-#include "table/place.h"
+#include "table/value.h"
 
-struct intake {
+struct form_reader {
     struct form *form;
     struct layout layout;
-    enum want *wants;
+    enum projection *projections;
     struct column *columns;
     struct buffer ones, name;
 };
@@ -23,6 +23,12 @@ bool form_uses(const struct form *form, size_t column)
         if (form->at[role] == column)
             return true;
     return false;
+}
+
+void form_claim(struct form *form, size_t column)
+{
+    if (!form_uses(form, column) && form->role_count < ROLES_MAX)
+        form->at[form->role_count++] = column;
 }
 
 static bool name_occurs(const struct table *table, const char *name)
@@ -39,7 +45,7 @@ static int role_find_usual(struct form *form, size_t role, const struct table *t
                            struct error *error)
 {
     const char *const *usual = form->roles[role].usual;
-    for (size_t i = 0; i < USUAL_NAMES_MOST && usual[i] && !form_has(form, role); i++) {
+    for (size_t i = 0; i < USUAL_NAMES_MAX && usual[i] && !form_has(form, role); i++) {
         size_t column = 0;
         if (!name_occurs(table, usual[i]))
             continue;
@@ -65,7 +71,7 @@ static int role_lacking(const struct role *role, const struct table *table, stru
 
 static int roles_find(struct form *form, const struct table *table, struct error *error)
 {
-    for (size_t role = 0; role < ROLES_MOST; role++)
+    for (size_t role = 0; role < ROLES_MAX; role++)
         form->at[role] = NO_COLUMN;
     if (table->field_count == 0)
         return 0;
@@ -84,117 +90,127 @@ static int roles_find(struct form *form, const struct table *table, struct error
     return 0;
 }
 
-static int offer_take(void *context, struct offer *offer, struct error *error)
+static int reader_on_schema(void *context, struct schema *schema, struct error *error)
 {
-    struct intake *intake = context;
-    struct form *form = intake->form;
-    const struct table *table = &offer->head->tables[0];
-    form->headerless = offer->is_text && offer->header_line.length == 0;
+    struct form_reader *reader = context;
+    struct form *form = reader->form;
+    const struct table *table = &schema->head->tables[0];
+    form->headerless =
+        schema->is_text && schema->header_line.length == 0 && !schema->self_describing;
     if (roles_find(form, table, error) < 0)
-        return error_prefix(error, "%s", offer->origin->file);
+        return error_prefix(error, "%s", schema->origin->file);
     for (size_t i = 0; i < table->field_count; i++)
-        offer->wants[i] = form->others;
-    for (size_t role = form->role_count; role-- > 0;)
-        if (form_has(form, role))
-            offer->wants[form->at[role]] = form->roles[role].want;
-    free(intake->wants);
-    intake->wants = memory_copy(offer->wants, table->field_count * sizeof *intake->wants);
-    intake->columns = memory_resize(intake->columns, table->field_count, sizeof *intake->columns);
-    return layout_offer(&intake->layout, table, error);
+        schema->projections[i] = form->others;
+    for (size_t role = form->role_count; role-- > 0;) {
+        if (!form_has(form, role))
+            continue;
+        bool is_kept = form->roles[role].keeps_numbers && !schema->is_text &&
+                       column_type_is_number(table->fields[form->at[role]].type);
+        schema->projections[form->at[role]] =
+            is_kept ? PROJECT_FLOAT : form->roles[role].projection;
+    }
+    free(reader->projections);
+    reader->projections =
+        memory_copy(schema->projections, table->field_count * sizeof *reader->projections);
+    reader->columns = memory_resize(reader->columns, table->field_count, sizeof *reader->columns);
+    layout_set_input(&reader->layout, table);
+    return 0;
 }
 
-static void places_note(struct intake *intake, const struct batch *batch)
+static void places_note(struct form_reader *reader, const struct batch *batch)
 {
-    struct form *form = intake->form;
+    struct form *form = reader->form;
     const struct place *place = batch->place;
-    size_t first_row = form->lines.length / sizeof(uint64_t), count = form->stretch_count;
+    size_t first_row = form->lines.length / sizeof(uint64_t), count = form->source_count;
     for (size_t row = 0; row < batch->row_count; row++)
         buffer_put_u64(&form->lines, place ? place_of_row(place, row) : row + 1);
-    intake->name.length = 0;
-    origin_put_name(batch->origin, &intake->name);
-    if (count && strcmp(form->stretches[count - 1].name, buffer_string(&intake->name)) == 0)
+    reader->name.length = 0;
+    origin_put_name(batch->origin, &reader->name);
+    if (count && strcmp(form->sources[count - 1].name, buffer_string(&reader->name)) == 0)
         return;
-    form->stretches =
-        memory_grow(form->stretches, &form->stretch_capacity, count + 1, sizeof *form->stretches);
-    form->stretches[form->stretch_count++] = (struct form_stretch){
-        first_row, memory_string(buffer_string(&intake->name)), place && place->is_text};
+    form->sources =
+        memory_grow(form->sources, &form->source_capacity, count + 1, sizeof *form->sources);
+    form->sources[form->source_count++] =
+        (struct form_source){first_row, memory_string(buffer_string(&reader->name)),
+                             place && place->is_text, batch_marks(batch)};
 }
 
-static int rows_take(void *context, unsigned worker, const struct batch *batch, struct error *error)
+static int reader_on_rows(void *context, unsigned worker, const struct batch *batch,
+                          struct error *error)
 {
     (void)worker;
-    struct intake *intake = context;
+    struct form_reader *reader = context;
     if (batch->row_count == 0)
         return 0;
-    if (layout_fit(&intake->layout, batch, error) < 0)
+    if (layout_fit(&reader->layout, batch, error) < 0)
         return -1;
-    const struct table *table = layout_table(&intake->layout);
-    if (!intake->form->builder)
-        intake->form->builder = builder_new(table);
+    const struct table *table = layout_table(&reader->layout);
+    if (!reader->form->builder)
+        reader->form->builder = builder_new(table);
     struct column absent = {
         .type = COLUMN_INT,
-        .missing = memset(buffer_reserve(&intake->ones, batch->row_count), 1, batch->row_count)};
+        .missing = memset(buffer_reserve(&reader->ones, batch->row_count), 1, batch->row_count)};
     for (size_t i = 0; i < table->field_count; i++)
-        intake->columns[i] = intake->wants[i] == WANT_NOTHING ? absent : batch->columns[i];
-    struct batch kept = {.row_count = batch->row_count, .columns = intake->columns};
-    builder_append(intake->form->builder, &kept, intake->layout.order);
-    places_note(intake, batch);
+        reader->columns[i] = reader->projections[i] == PROJECT_NONE ? absent : batch->columns[i];
+    struct batch kept = {.row_count = batch->row_count, .columns = reader->columns};
+    builder_append(reader->form->builder, &kept, reader->layout.order);
+    places_note(reader, batch);
     return 0;
 }
 
 void form_load(struct form *form, struct tables *tables, char *const *paths, size_t path_count)
 {
-    const char *names[ROLES_MOST + 1] = {0};
+    const char *names[ROLES_MAX + 1] = {0};
     for (size_t role = 0, count = 0; role < form->role_count; role++) {
         const struct role *about = &form->roles[role];
         if (about->given || (about->required && about->usual[0]))
             names[count++] = about->given ? about->given : about->usual[0];
     }
-    struct intake intake = {.form = form};
+    struct form_reader reader = {.form = form};
     struct consumer consumer = {
-        .context = &intake, .offer = offer_take, .rows = rows_take, .names = names};
+        .context = &reader, .schema = reader_on_schema, .rows = reader_on_rows, .names = names};
     tables_read_aside(tables, paths, path_count, &consumer);
-    const struct table *offered = layout_table(&intake.layout);
+    const struct table *last = layout_table(&reader.layout);
     if (!form->builder)
-        form->builder = builder_new(offered ? offered : &(struct table){0});
+        form->builder = builder_new(last ? last : &(struct table){0});
     form->table = builder_table(form->builder);
     form->rows = builder_batch(form->builder);
     struct error error;
     if (roles_find(form, form->table, &error) < 0)
         cli_die(&error);
-    layout_free(&intake.layout);
-    free(intake.wants);
-    free(intake.columns);
-    buffer_free(&intake.ones);
-    buffer_free(&intake.name);
+    layout_free(&reader.layout);
+    free(reader.projections);
+    free(reader.columns);
+    buffer_free(&reader.ones);
+    buffer_free(&reader.name);
 }
 
 void form_free(struct form *form)
 {
-    for (size_t i = 0; i < form->stretch_count; i++)
-        free(form->stretches[i].name);
-    free(form->stretches);
+    for (size_t i = 0; i < form->source_count; i++)
+        free(form->sources[i].name);
+    free(form->sources);
     buffer_free(&form->lines);
     builder_free(form->builder);
 }
 
-const struct form_stretch *form_stretch_of(const struct form *form, size_t row)
+const struct form_source *form_source_of(const struct form *form, size_t row)
 {
-    size_t low = 0, high = form->stretch_count;
+    size_t low = 0, high = form->source_count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(form->stretches[middle].first_row <= row ? &low : &high) = middle;
+        *(form->sources[middle].first_row <= row ? &low : &high) = middle;
     }
-    return &form->stretches[low];
+    return &form->sources[low];
 }
 
 const char *form_place(const struct form *form, size_t row)
 {
     static char text[1024];
-    const struct form_stretch *stretch = form_stretch_of(form, row);
+    const struct form_source *source = form_source_of(form, row);
     uint64_t line = 0;
     memcpy(&line, form->lines.data + row * sizeof line, sizeof line);
-    snprintf(text, sizeof text, "%s:%s%" PRIu64, stretch->name, stretch->is_text ? "" : " row ",
+    snprintf(text, sizeof text, "%s:%s%" PRIu64, source->name, source->is_text ? "" : " row ",
              line);
     return text;
 }

@@ -12,36 +12,36 @@
 #include "base/buffer.h"
 #include "cli/cli.h"
 
-enum { LINKS_MOST = 40 };
+enum { LINKS_MAX = 40 };
 
 struct outfile {
     struct outfile *next;
     int fd;
     pid_t owner;
-    char *name;           /* as the user gave it */
-    char *target, *draft; /* NULL for what is written directly */
+    char *name;               /* as the user gave it */
+    char *target, *temporary; /* NULL for what is written directly */
 };
 
 /* Entries are only ever added, so a signal's handler can walk the list. */
 static struct outfile *volatile outfiles;
 
-static void drafts_remove(void)
+static void temporaries_remove(void)
 {
     for (const struct outfile *file = outfiles; file; file = file->next)
-        if (file->fd >= 0 && file->draft && file->owner == getpid())
-            unlink(file->draft);
+        if (file->fd >= 0 && file->temporary && file->owner == getpid())
+            unlink(file->temporary);
 }
 
 static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGABRT};
 
 static void signal_caught(int number)
 {
-    drafts_remove();
+    temporaries_remove();
     signal(number, SIG_DFL);
     raise(number);
 }
 
-/* Unlike SIG_IGN, a handler is not passed on to the commands that a program runs. */
+/* Does nothing. Unlike SIG_IGN, a handler is not inherited by commands that are run. */
 static void pipe_broke(int number)
 {
     (void)number;
@@ -50,8 +50,8 @@ static void pipe_broke(int number)
 /* A signal that the program handles itself is left to it; exit then cleans up. */
 static void cleanup_arrange(void)
 {
-    atexit(drafts_remove);
-    /* A reader that leaves must not end the program as a success while a file is still owed. */
+    atexit(temporaries_remove);
+    /* A closed pipe must not end the program as a success while a file is unfinished. */
     signal(SIGPIPE, pipe_broke);
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
         struct sigaction old;
@@ -71,14 +71,13 @@ static int directory_length(const char *path)
     return slash ? (int)(slash - path + 1) : 0;
 }
 
-/* Where symbolic links lead, even if nothing is there yet; NULL for a descriptor in /proc. */
+/* Returns where symbolic links lead, even if nothing is there; NULL for a descriptor in /proc. */
 static char *links_follow(const char *path)
 {
     char *current = memory_string(path), link[PATH_MAX];
     struct stat status, proc;
     bool has_proc = stat("/proc/self", &proc) == 0;
-    for (int i = 0; i < LINKS_MOST && lstat(current, &status) == 0 && S_ISLNK(status.st_mode);
-         i++) {
+    for (int i = 0; i < LINKS_MAX && lstat(current, &status) == 0 && S_ISLNK(status.st_mode); i++) {
         if (has_proc && status.st_dev == proc.st_dev) {
             free(current);
             return NULL;
@@ -95,8 +94,8 @@ static char *links_follow(const char *path)
     return current;
 }
 
-/* The draft gets the old file's owner and mode, or the mode that a new file would have. */
-static void draft_open(struct outfile *file, const struct stat *old)
+/* The temporary file gets the old file's owner and mode, or the mode that a new file would have. */
+static void temporary_open(struct outfile *file, const struct stat *old)
 {
     static bool arranged;
     if (!arranged)
@@ -104,10 +103,10 @@ static void draft_open(struct outfile *file, const struct stat *old)
     arranged = true;
     if (old && access(file->target, W_OK) != 0)
         path_fail(file->name);
-    struct buffer draft = {0};
-    buffer_printf(&draft, "%.*s.tbon-XXXXXX", directory_length(file->target), file->target);
-    file->draft = buffer_string(&draft);
-    file->fd = mkostemp(file->draft, O_CLOEXEC);
+    struct buffer temporary = {0};
+    buffer_printf(&temporary, "%.*s.tbon-XXXXXX", directory_length(file->target), file->target);
+    file->temporary = buffer_string(&temporary);
+    file->fd = mkostemp(file->temporary, O_CLOEXEC);
     if (file->fd < 0)
         path_fail(file->name);
     mode_t mask = umask(0), mode = old ? old->st_mode & 0777 : 0666 & ~mask;
@@ -132,7 +131,7 @@ int outfile_open(const char *path)
     if (!exists || S_ISREG(status.st_mode))
         file->target = links_follow(path);
     if (file->target)
-        draft_open(file, exists ? &status : NULL);
+        temporary_open(file, exists ? &status : NULL);
     else if ((file->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC)) < 0)
         path_fail(path);
     return file->fd;
@@ -146,8 +145,8 @@ void outfile_commit(int fd)
     if (!file)
         return;
     /* Some file systems report a full disk only now. */
-    if ((file->draft && fsync(fd) != 0 && errno != EINVAL) || close(fd) != 0 ||
-        (file->draft && rename(file->draft, file->target) != 0))
+    if ((file->temporary && fsync(fd) != 0 && errno != EINVAL) || close(fd) != 0 ||
+        (file->temporary && rename(file->temporary, file->target) != 0))
         path_fail(file->name);
     file->fd = -1;
 }

@@ -1,12 +1,9 @@
 /* Output files that appear whole or not at all. Failures exit. */
-#ifndef CLI_OUTFILE_H
-#define CLI_OUTFILE_H
+#pragma once
 
 /*
- * A descriptor for what will be `path`; NULL or "-" is stdout. Until it is committed the old file
- * stays, and an exit or a signal leaves nothing behind. Devices and pipes are written directly.
+ * Opens a temporary file that outfile_commit renames to `path`; an exit or a signal before that
+ * removes it. NULL or "-" is stdout. Devices and pipes are written directly.
  */
 int outfile_open(const char *path);
 void outfile_commit(int fd);
-
-#endif

@@ -10,7 +10,7 @@
 
 #include "base/io.h"
 
-enum { WIDTH_USUAL = 80, WIDTH_MOST = 200 };
+enum { WIDTH_USUAL = 80, WIDTH_MAX = 200 };
 static const double FIRST_SECONDS = 1, PERIOD_SECONDS = 0.1;
 static const char erase_line[] = "\r\033[K";
 
@@ -24,7 +24,7 @@ static void line_show(const char *text)
     struct winsize size = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
     size_t width = size.ws_col ? size.ws_col : WIDTH_USUAL, length = sizeof erase_line - 1;
-    char line[sizeof erase_line + WIDTH_MOST];
+    char line[sizeof erase_line + WIDTH_MAX];
     memcpy(line, erase_line, length);
     for (size_t i = 0; text[i] && i + 1 < width; i++)
         line[length++] = (char)(text[i] >= ' ' && text[i] <= '~' ? text[i] : '?');
@@ -53,7 +53,7 @@ void progress_show(const char *format, ...)
     if (no_terminal || pthread_mutex_trylock(&lock) != 0)
         return;
     if (line_is_due()) {
-        char text[WIDTH_MOST];
+        char text[WIDTH_MAX];
         va_list arguments;
         va_start(arguments, format);
         vsnprintf(text, sizeof text, format, arguments);

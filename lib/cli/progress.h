@@ -1,11 +1,8 @@
 /* A line on a terminal's stderr that says how far long work has come. */
-#ifndef CLI_PROGRESS_H
-#define CLI_PROGRESS_H
+#pragma once
 
 #include "base/error.h"
 
-/* Cheap enough to call often, from any thread; shows nothing in the first second. */
+/* Shows the line, but not in the first second. It is cheap, and any thread may call it. */
 PRINTF_LIKE(1) void progress_show(const char *format, ...);
 void progress_clear(void);
-
-#endif

@@ -1,123 +1,16 @@
-/* The options, inputs and output of a program that reads or writes tables. */
+/* The inputs and output of a program that reads or writes tables. */
 #include "cli/tables.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdatomic.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "cli/outfile.h"
 #include "cli/progress.h"
+#include "cli/role.h"
 #include "topo/hostlist.h"
 
 enum { MISSING_NAMES_BYTES = 2000 };
-
-/* The first of each format is its name for --to; the others are endings of files. */
-static const struct {
-    const char *name;
-    enum format format;
-} formats[] = {{"rec", FORMAT_RECORDS}, {"csv", FORMAT_CSV},     {"tsv", FORMAT_TSV},
-               {"json", FORMAT_JSON},   {"table", FORMAT_TABLE}, {"tbon", FORMAT_RECORDS},
-               {"jsonl", FORMAT_JSON},  {"ndjson", FORMAT_JSON}, {"txt", FORMAT_TABLE}};
-enum { FORMAT_NAMES = 5 };
-
-static bool format_find(const char *name, size_t among, enum format *format)
-{
-    for (size_t i = 0; i < among; i++)
-        if (strcasecmp(name, formats[i].name) == 0) {
-            *format = formats[i].format;
-            return true;
-        }
-    return false;
-}
-
-static enum format format_named(const char *name)
-{
-    enum format format = FORMAT_RECORDS;
-    if (!format_find(name, FORMAT_NAMES, &format))
-        cli_usage("--to takes rec, csv, tsv, json or table, not '%s'", name);
-    return format;
-}
-
-static char delimiter_named(const char *text)
-{
-    if (strcmp(text, "\\t") == 0 || strcmp(text, "tab") == 0)
-        return '\t';
-    if (strcmp(text, "\\n") == 0)
-        return '\n';
-    if (strlen(text) != 1 || *text == '"' || *text == '\r')
-        cli_usage("-d takes one character other than a quote, \\t or \\n, not '%s'", text);
-    return *text;
-}
-
-/* A file with such an ending would not be what its name says. */
-static void ending_check(const char *path)
-{
-    static const char *const endings[] = {".gz", ".bz2", ".xz", ".zst", ".xlsx", ".parquet"};
-    const char *dot = strrchr(path, '.');
-    for (size_t i = 0; dot && i < COUNT_OF(endings); i++)
-        if (strcasecmp(dot, endings[i]) == 0)
-            cli_usage("-o cannot write a %s file; pipe --to csv into a program that does", dot);
-}
-
-bool tables_option(struct tables *tables, int option)
-{
-    struct error error;
-    switch (option) {
-    case 'd':
-        tables->input.text.delimiter = delimiter_named(optarg);
-        return true;
-    case OPTION_HEADER:
-    case OPTION_NO_HEADER:
-        tables->input.text.header = option == OPTION_HEADER ? HEADER_PRESENT : HEADER_ABSENT;
-        return true;
-    case OPTION_SYNC:
-        if (sync_parse(optarg, &tables->input.sync, &error) < 0)
-            cli_die(&error);
-        return true;
-    case OPTION_EXPECT:
-        tables->input.expect = (uint64_t)cli_integer("--expect", optarg, 1, UINT32_MAX);
-        return true;
-    case 'o':
-        ending_check(optarg);
-        tables->output_path = optarg;
-        return true;
-    case 'z':
-        tables->deflate = true;
-        return true;
-    case OPTION_TO:
-        format_named(optarg);
-        tables->format_name = optarg;
-        return true;
-    default:
-        return false;
-    }
-}
-
-void tables_set_every(struct tables *tables, const char *text)
-{
-    static const double SECONDS_LEAST = 0.001;
-    struct gather_options *input = &tables->input;
-    bool is_time = *text && isalpha((unsigned char)text[strlen(text) - 1]);
-    input->every_rows = is_time ? 0 : (uint64_t)cli_integer("--every", text, 1, INT64_MAX);
-    input->every_seconds = is_time ? cli_duration("--every", text) : 0;
-    if (is_time && input->every_seconds < SECONDS_LEAST)
-        cli_usage("--every must be at least 1ms, not %s", text);
-}
-
-enum format tables_format(const struct tables *tables, int fd)
-{
-    if (tables->format_name)
-        return format_named(tables->format_name);
-    const char *dot = tables->output_path ? strrchr(tables->output_path, '.') : NULL;
-    enum format format = FORMAT_RECORDS;
-    if (dot && format_find(dot + 1, COUNT_OF(formats), &format))
-        return format;
-    if (isatty(fd))
-        return FORMAT_TABLE;
-    return tables->text_by_default ? FORMAT_CSV : FORMAT_RECORDS;
-}
 
 /* Tells the writer, once there is one, what the input has shown of the waves. */
 static void waves_describe(struct tables *tables, bool live, bool series)
@@ -134,32 +27,39 @@ struct writer *tables_writer(struct tables *tables)
 {
     if (tables->writer)
         return tables->writer;
+    role_end_check(tables);
     tables->output_fd = outfile_open(tables->output_path);
     struct writer_options options = {tables_format(tables, tables->output_fd), tables->deflate,
                                      false};
     const char *name = tables->output_fd == STDOUT_FILENO ? "stdout" : tables->output_path;
     tables->writer = writer_new(tables->output_fd, name, &options);
+    role_on_output(tables);
     waves_describe(tables, false, false);
     return tables->writer;
 }
 
-/* Stands between the reader and a program's consumer. */
+/* Wraps a program's consumer, to show progress, note missing leaves and flush the output. */
 struct reading {
     struct tables *tables;
     const struct consumer *consumer;
     bool shapes_output; /* the output has a wave for each that is read */
     bool shows_progress;
-    bool batch_records; /* the last offer was of records that are not live */
+    bool needs_state;   /* this is a reducer above the leaves of a tree */
+    bool batch_records; /* the last schema was of records that are not live */
     atomic_uint_fast64_t row_count;
 };
 
-static int offer_relay(void *context, struct offer *offer, struct error *error)
+static int schema_relay(void *context, struct schema *schema, struct error *error)
 {
     struct reading *reading = context;
-    reading->batch_records = !offer->is_text && !offer->live;
+    reading->batch_records = !schema->is_text && !schema->live;
     if (reading->shapes_output)
-        waves_describe(reading->tables, offer->live, false);
-    return reading->consumer->offer(reading->consumer->context, offer, error);
+        waves_describe(reading->tables, schema->live, false);
+    int status = reading->consumer->schema(reading->consumer->context, schema, error);
+    if (reading->needs_state && !schema->want_state && !schema->want_both &&
+        schema->head->tables[0].field_count)
+        return role_refuse(schema->is_text ? NULL : schema->head->maker, error);
+    return status;
 }
 
 static int rows_relay(void *context, unsigned worker, const struct batch *batch,
@@ -176,6 +76,8 @@ static int bytes_relay(void *context, const struct origin *origin, struct span b
                        struct error *error)
 {
     const struct consumer *consumer = ((struct reading *)context)->consumer;
+    if (((struct reading *)context)->needs_state && bytes.length)
+        return role_refuse(NULL, error);
     return consumer->bytes(consumer->context, origin, bytes, error);
 }
 
@@ -185,20 +87,22 @@ static int fault_relay(void *context, const char *reason, struct error *error)
     return consumer->fault(consumer->context, reason, error);
 }
 
-/* The names are kept between commas, so that a list that is there already is found. */
-static void missing_note(struct tables *tables, const struct wave_mark *mark)
+/* Notes a partial wave. Each list of hosts is kept between commas, so that repeats are found. */
+static void losses_note(struct losses *losses, uint64_t count, const char *names,
+                        const struct wave_mark *mark)
 {
-    struct buffer *hosts = &tables->missing.hosts;
-    tables->partial = true;
-    tables->missing.waves++;
-    if (mark->missing_count > tables->missing.leaves) {
-        tables->missing.leaves = mark->missing_count;
-        tables->missing.of_leaves = mark->missing_count + mark->leaf_count;
+    struct buffer *hosts = &losses->hosts;
+    losses->waves += count > 0;
+    if (mark->leaf_count)
+        losses->size = mark->missing_count + mark->leaf_count;
+    if (count > losses->leaves) {
+        losses->leaves = count;
+        losses->of_leaves = MAX(losses->size, count);
     }
-    if (!mark->missing_hosts || !*mark->missing_hosts || hosts->length > MISSING_NAMES_BYTES)
+    if (!count || !names || !*names || hosts->length > MISSING_NAMES_BYTES)
         return;
     size_t before = hosts->length;
-    buffer_printf(hosts, ",%s,", mark->missing_hosts);
+    buffer_printf(hosts, ",%s,", names);
     if (memmem(hosts->data, before, hosts->data + before, hosts->length - before))
         hosts->length = before;
 }
@@ -209,14 +113,15 @@ static int wave_relay(void *context, const struct wave_mark *mark, struct error 
     const struct consumer *consumer = reading->consumer;
     if (reading->shows_progress)
         progress_clear();
-    if (mark->missing_count)
-        missing_note(reading->tables, mark);
+    reading->tables->partial |= wave_mark_is_partial(mark);
+    losses_note(&reading->tables->missing, mark->missing_count, mark->missing_hosts, mark);
+    losses_note(&reading->tables->failed, mark->failed_count, mark->failed_hosts, mark);
     if (reading->shapes_output)
         waves_describe(reading->tables, mark->live, mark->followed);
     return consumer->wave ? consumer->wave(consumer->context, mark, error) : 0;
 }
 
-/* Text made of batch records is not hurried, so that its form cannot depend on their timing. */
+/* Flushes the output, except text made from batch records, whose form must not vary by timing. */
 static int idle_relay(void *context, struct error *error)
 {
     struct reading *reading = context;
@@ -233,17 +138,17 @@ static int idle_relay(void *context, struct error *error)
 static void reading_run(struct reading *reading, char *const *paths, size_t path_count)
 {
     const struct consumer *consumer = reading->consumer;
-    struct consumer relay = {.context = reading,
-                             .offer = offer_relay,
-                             .rows = rows_relay,
-                             .wave = wave_relay,
-                             .idle = idle_relay,
-                             .any_order = consumer->any_order,
-                             .names = consumer->names,
-                             .fault = consumer->fault ? fault_relay : NULL,
-                             .bytes = consumer->bytes ? bytes_relay : NULL};
+    struct consumer relay = *consumer;
+    relay.context = reading;
+    relay.schema = schema_relay;
+    relay.rows = rows_relay;
+    relay.wave = wave_relay;
+    relay.idle = idle_relay;
+    relay.fault = consumer->fault ? fault_relay : NULL;
+    relay.bytes = consumer->bytes ? bytes_relay : NULL;
     struct gather_options options = reading->tables->input;
-    options.text.warn = cli_warn;
+    role_end_check(reading->tables);
+    reading->needs_state = role_needs_state(reading->tables);
     reading->shows_progress = isatty(STDERR_FILENO) && !(options.prompt && isatty(STDOUT_FILENO));
     struct error error;
     int status = gather_run(paths, path_count, &options, &relay, &error);
@@ -276,18 +181,19 @@ void tables_put_hosts(const char *lists, struct buffer *out)
     hostlist_free(hosts);
 }
 
-static void missing_tell(struct tables *tables)
+static void losses_report(const struct losses *losses, const char *how)
 {
-    struct buffer *noted = &tables->missing.hosts, lists = {0}, text = {0};
+    const struct buffer *noted = &losses->hosts;
+    struct buffer lists = {0}, text = {0};
     for (size_t i = 1; i + 1 < noted->length; i++)
         if (noted->data[i] != ',' || noted->data[i + 1] != ',')
             buffer_put_u8(&lists, (uint8_t)noted->data[i]);
-    if (tables->missing.waves > 1)
-        buffer_printf(&text, "%" PRIu64 " waves are partial, with up to ", tables->missing.waves);
+    if (losses->waves > 1)
+        buffer_printf(&text, "%" PRIu64 " waves are partial, with up to ", losses->waves);
     else
         buffer_put_text(&text, "the result is partial, with ");
-    buffer_printf(&text, "%" PRIu64 " of %" PRIu64 " leaves missing", tables->missing.leaves,
-                  tables->missing.of_leaves);
+    buffer_printf(&text, "%" PRIu64 " of %" PRIu64 " leaves %s", losses->leaves, losses->of_leaves,
+                  how);
     if (lists.length) {
         buffer_put_text(&text, ": ");
         tables_put_hosts(buffer_string(&lists), &text);
@@ -301,7 +207,9 @@ int tables_finish(struct tables *tables, enum status status)
 {
     struct error error;
     progress_clear();
-    if (tables->writer) {
+    if (!tables->writer) {
+        role_on_output(tables);
+    } else {
         if (writer_finish(tables->writer, &error) < 0)
             cli_die(&error);
         writer_free(tables->writer);
@@ -309,7 +217,10 @@ int tables_finish(struct tables *tables, enum status status)
         outfile_commit(tables->output_fd);
     }
     if (tables->missing.waves && !tables->quiet)
-        missing_tell(tables);
+        losses_report(&tables->missing, "missing");
+    if (tables->failed.waves && !tables->quiet)
+        losses_report(&tables->failed, "failed");
     buffer_free(&tables->missing.hosts);
+    buffer_free(&tables->failed.hosts);
     return cli_finish(status == STATUS_COMPLETE && tables->partial ? STATUS_PARTIAL : status);
 }

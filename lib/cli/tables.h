@@ -1,21 +1,33 @@
 /* The options, inputs and output of a program that reads or writes tables. Failures exit. */
-#ifndef CLI_TABLES_H
-#define CLI_TABLES_H
+#pragma once
 
 #include "cli/cli.h"
-#include "table/writer.h"
-#include "wave/gather.h"
+#include "input/gather.h"
+#include "output/writer.h"
 
-enum { OPTION_HEADER = 300, OPTION_NO_HEADER, OPTION_TO, OPTION_SYNC, OPTION_EXPECT };
+enum {
+    OPTION_HEADER = 300,
+    OPTION_NO_HEADER,
+    OPTION_TO,
+    OPTION_SYNC,
+    OPTION_EXPECT,
+    OPTION_FROM,
+    OPTION_KEEP_TOTALS
+};
 
 /* clang-format off */
 #define INPUT_LETTERS "d:"
 #define INPUT_OPTIONS \
+    {"from", required_argument, NULL, OPTION_FROM}, \
     {"delimiter", required_argument, NULL, 'd'}, \
+    {"keep-totals", no_argument, NULL, OPTION_KEEP_TOTALS}, \
     {"header", no_argument, NULL, OPTION_HEADER}, \
     {"no-header", no_argument, NULL, OPTION_NO_HEADER}
 #define INPUT_HELP \
+    "  --from FORMAT       csv, tsv, blanks, lines, json, logfmt, access, syslog, npy or\n" \
+    "                      re:PATTERN (default: guessed)\n" \
     "  -d CHAR             the delimiter of text input (default: guessed)\n" \
+    "  --keep-totals       read a row of totals as data\n" \
     "  --[no-]header       whether text input begins with column names (default: guessed)\n"
 
 #define REDUCER_OPTIONS \
@@ -31,10 +43,18 @@ enum { OPTION_HEADER = 300, OPTION_NO_HEADER, OPTION_TO, OPTION_SYNC, OPTION_EXP
     {"deflate", no_argument, NULL, 'z'}, \
     {"to", required_argument, NULL, OPTION_TO}
 #define OUTPUT_HELP \
-    "  --to FORMAT         rec, csv, tsv, json or table\n" \
+    "  --to FORMAT         rec, csv, tsv, json, table, prom or npy\n" \
     "  -o FILE             write to FILE, in the format that its ending names\n" \
     "  -z                  deflate records\n"
 /* clang-format on */
+
+/* The leaves that the waves read so far have lost in one way. */
+struct losses {
+    uint64_t waves;
+    uint64_t leaves, of_leaves; /* in the worst wave */
+    uint64_t size;              /* the leaves of the last wave that covered any */
+    struct buffer hosts;
+};
 
 /* All zeros is the defaults. */
 struct tables {
@@ -48,11 +68,8 @@ struct tables {
     struct writer *writer;
 
     int output_fd;
-    bool live, series; /* what the waves that were read say of the output */
-    struct {
-        uint64_t waves, leaves, of_leaves; /* the partial waves; and the most that one lacked */
-        struct buffer hosts;
-    } missing;
+    bool live, series; /* the input has had a live wave; it has had several waves */
+    struct losses missing, failed;
 };
 
 /* Takes one of the options above, with optarg; false if it is none of them. */
@@ -62,7 +79,7 @@ void tables_set_every(struct tables *tables, const char *text);
 
 /*
  * Feeds the consumer from the files, or stdin. The writer is flushed whenever input pauses,
- * and is made live before `offer` or `wave` is called for a live wave.
+ * and is made live before `schema` or `wave` is called for a live wave.
  */
 void tables_read(struct tables *tables, char *const *paths, size_t path_count,
                  const struct consumer *consumer);
@@ -71,18 +88,9 @@ void tables_read(struct tables *tables, char *const *paths, size_t path_count,
 void tables_read_aside(struct tables *tables, char *const *paths, size_t path_count,
                        const struct consumer *consumer);
 
-/*
- * The whole of table 0 of the files in memory, all waves together. `offer` picks the columns, or
- * is NULL for all. The table has the columns of the first input with rows, in its order; those
- * that were not wanted hold only missing values.
- */
-struct builder *tables_load(struct tables *tables, char *const *paths, size_t path_count,
-                            int (*offer)(void *context, struct offer *offer, struct error *error),
-                            void *context, const char *const *names);
-
 /* The format for output to this descriptor, which may be a terminal. */
 enum format tables_format(const struct tables *tables, int fd);
-/* The output, opened on first use. */
+/* Returns the writer of the output, which is opened on first use. */
 struct writer *tables_writer(struct tables *tables);
 
 /* Appends a mark's missing hosts as one folded list; names that are not hosts' stay as they are. */
@@ -93,5 +101,3 @@ void tables_put_hosts(const char *lists, struct buffer *out);
  * missing leaves.
  */
 int tables_finish(struct tables *tables, enum status status);
-
-#endif

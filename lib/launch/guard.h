@@ -1,6 +1,5 @@
 /* A small process that cleans up after a node however it ends, SIGKILL included. */
-#ifndef LAUNCH_GUARD_H
-#define LAUNCH_GUARD_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -8,12 +7,13 @@
 
 /* Starts it, unless it runs already. */
 int guard_start(struct error *error);
-/* Process groups to kill. */
+/* These add and remove a process group that the guard is to kill. */
 void guard_add(pid_t group);
 void guard_remove(pid_t group);
-/* The one directory of files to remove. */
-void guard_set_directory(const char *path);
-/* Has it do its work now, and waits for it. */
+/* Likewise for a directory that the guard is to remove. */
+void guard_add_directory(const char *path);
+void guard_remove_directory(const char *path);
+/* Removes a directory and all that is in it, now. Links are not followed. */
+void directory_remove(const char *path);
+/* Makes the guard clean up now, and waits for it. */
 void guard_finish(void);
-
-#endif

@@ -1,23 +1,27 @@
 /*
- * A leaf. The command's output passes through the node on its way to the reducer, so that it is the
- * node that decides when it has ended: not a process left in the background, and not a kill.
+ * A leaf's processes. The command's output passes through the node on its way to the reducer, so
+ * the node decides when the reducer's input ends. A background process cannot keep it open, and a
+ * killed command does not look like one that finished.
  */
 #include "launch/leaf.h"
 
+#include <assert.h>
+#include <inttypes.h>
 #include <signal.h>
 
-#include "launch/reach.h"
-#include "launch/shell.h"
+#include "launch/proxy.h"
 
-/* For a command to clean up after SIGTERM, and for a reducer to pass on the waves that it has. */
+/* The time for a command to clean up after SIGTERM, and for a reducer to pass on its waves. */
 static const double terminate_seconds = 1, settle_seconds = 0.3;
 
-/* A running leaf brings its own memory, so that its live waves never go to the spool's file. */
-enum { LEAF_MEMORY = 192 << 10, TASK_DESCRIPTORS = 3 };
+/* Output that is kept waiting so long stops the clock of --timeout. */
+static const double stall_seconds = 0.25;
 
-/* Every read wakes the writer, so large waves are worth a whole pipe's memory; small ones are not.
- */
-enum { LIVE_READ_LEAST = 24 << 10, LIVE_READ_WAVES = 8 };
+/* Each running leaf adds to the spools' memory, so that its live waves never go to the file. */
+enum { LEAF_MEMORY = 192 << 10 };
+
+/* Each read wakes the writer, so reads take several waves; small reads keep small waves cheap. */
+enum { LIVE_READ_MIN = 24 << 10, LIVE_READ_WAVES = 8 };
 
 void leaves_break_starved(struct run *run)
 {
@@ -27,13 +31,26 @@ void leaves_break_starved(struct run *run)
                  run->leaf_count);
 }
 
-/* The leaf's output is of no use from here on. */
-static void leaf_spoil(struct leaf *leaf, const char *reason)
+static bool leaf_is_active(const struct leaf *leaf)
+{
+    return leaf->state == LEAF_RUNNING || leaf->state == LEAF_CUT_OFF;
+}
+
+/* Of several verdicts, the one that is last in enum state stands. */
+static void leaf_cut_off(struct leaf *leaf, enum state verdict, double at)
+{
+    assert(leaf_is_active(leaf));
+    leaf->state = LEAF_CUT_OFF;
+    leaf->verdict = MAX(leaf->verdict, verdict);
+    leaf->cut_off_at = at;
+}
+
+static void leaf_spoil(struct leaf *leaf, enum state verdict, const char *reason)
 {
     if (!leaf->spoiled)
         stream_warn(leaf->run->stream, leaf->name, "%s", reason);
     leaf->spoiled = true;
-    leaf->cut_off_at = loop_now();
+    leaf_cut_off(leaf, verdict, loop_now());
     loop_wake(loop_now());
 }
 
@@ -41,20 +58,29 @@ static void live_note(struct leaf *leaf, uint64_t wave_bytes)
 {
     if (leaf->run->starved)
         leaves_break_starved(leaf->run);
-    (leaf->reducer.process ? &leaf->reducer : &leaf->command)->bite =
-        MAX(LIVE_READ_LEAST, LIVE_READ_WAVES * wave_bytes);
+    (leaf->reducer.task.process ? &leaf->reducer.task : &leaf->command)->read_max =
+        MAX(LIVE_READ_MIN, LIVE_READ_WAVES * wave_bytes);
 }
 
 static void wave_take(void *context, struct portion *portion, const struct spool *spool,
                       uint64_t start, uint64_t end)
 {
     struct leaf *leaf = context;
-    if (portion->number < leaf->shortcut.wave_count)
+    if (portion->number < leaf->reducer.repeated_end)
         return;
-    leaf->run->junction.closed = true;
     if (portion->live)
         live_note(leaf, end - start);
     stream_leaf_wave(leaf->run->stream, leaf->branch, portion, spool, start, end);
+}
+
+static void wave_pass(void *owner, uint64_t number, struct span tables, struct span rows)
+{
+    struct leaf *leaf = owner;
+    if (leaf->spoiled)
+        return;
+    leaf->usage.bytes_out += rows.length;
+    live_note(leaf, rows.length);
+    stream_leaf_rows(leaf->run->stream, leaf->branch, number, tables, rows);
 }
 
 static void text_take(void *context, struct span bytes)
@@ -70,12 +96,12 @@ static void result_take(void *owner, struct span bytes)
     struct error error;
     leaf->usage.bytes_out += bytes.length;
     if (!leaf->spoiled && cutter_feed(&leaf->cutter, bytes, &error) < 0)
-        leaf_spoil(leaf, error.text);
+        leaf_spoil(leaf, STATE_FAILED, error.text);
     if (leaf->cutter.form == SNIFF_OTHER && (leaf->run->stream->job.flags & JOB_LOOP))
-        leaf_spoil(leaf, "--loop needs records, and this is text");
+        leaf_spoil(leaf, STATE_FAILED, "--loop needs records, and this is text");
 }
 
-/* Leaves that have yet to start could not catch up with one that was held back. */
+/* Under --at-once no leaf is held back, because it would wait for leaves that have not started. */
 static bool result_is_wanted(void *owner)
 {
     const struct leaf *leaf = owner;
@@ -85,26 +111,28 @@ static bool result_is_wanted(void *owner)
     return stream->job.at_once || !stream_leaf_is_ahead(leaf->branch);
 }
 
-static int reducer_start(struct leaf *leaf, struct error *error)
+/* Once the reducer is a process, the command's output can go to it without being read. */
+static void reducer_process_connect(struct leaf *leaf)
 {
-    const struct job *job = &leaf->run->stream->job;
-    if (run_task_start(leaf->run, &leaf->reducer, job->reducer, leaf->branch, true, error) < 0)
-        return -1;
-    if (!leaf->command.marked && !(job->flags & JOB_RAW)) {
-        leaf->command.onward = &leaf->reducer.in;
+    leaf->cutter.next_number = 0;
+    leaf->command.read_max = 0;
+    if (!leaf->command.marked && !(leaf->run->stream->job.flags & JOB_RAW)) {
+        leaf->command.onward = &leaf->reducer.task.in;
         leaf->command.passed = &leaf->usage.bytes_in;
     }
-    return 0;
 }
 
-static void reducer_start_late(struct leaf *leaf)
+/* `bytes` is NULL for the end of the input. */
+static void reducer_give(struct leaf *leaf, const struct span *bytes)
 {
+    struct reducer_stage *stage = &leaf->reducer;
+    enum reducer_form before = stage->form;
     struct error error;
-    loop_reserve(-TASK_DESCRIPTORS);
-    shortcut_leave(&leaf->shortcut, &leaf->feed.bytes);
-    leaf->command.bite = 0;
-    if (reducer_start(leaf, &error) < 0)
-        leaf_spoil(leaf, error.text);
+    if ((bytes ? reducer_stage_write(stage, *bytes, &error) : reducer_stage_close(stage, &error)) <
+        0)
+        leaf_spoil(leaf, STATE_FAILED, error.text);
+    else if (stage->form != before)
+        reducer_process_connect(leaf);
 }
 
 static void command_output(void *owner, struct span bytes)
@@ -114,17 +142,10 @@ static void command_output(void *owner, struct span bytes)
     leaf->usage.bytes_in += bytes.length;
     if (stream->job.flags & JOB_RAW)
         stream_note(stream, NOTE_RAW, leaf->branch->first_rank, "", bytes);
-    if (leaf->shortcut.junction) {
-        if (!shortcut_feed(&leaf->shortcut, bytes))
-            reducer_start_late(leaf);
-        else if (leaf->shortcut.wave_count)
-            live_note(leaf, leaf->shortcut.bytes_out / leaf->shortcut.wave_count);
-    } else if (leaf->reducer.process) {
-        size_t put = watch_write(&leaf->reducer.in, bytes);
-        spool_put(&leaf->feed.bytes, bytes.data + put, bytes.length - put);
-    } else if (!(stream->job.flags & JOB_RAW) || (stream->job.flags & JOB_LOOP)) {
+    if (*stream->job.reducer)
+        reducer_give(leaf, &bytes);
+    else if (!(stream->job.flags & JOB_RAW) || (stream->job.flags & JOB_LOOP))
         result_take(leaf, bytes);
-    }
 }
 
 static bool command_is_wanted(void *owner)
@@ -133,68 +154,57 @@ static bool command_is_wanted(void *owner)
     const struct stream *stream = leaf->run->stream;
     if ((stream->job.flags & JOB_RAW) && stream_notes_are_full(stream))
         return false;
-    if (!leaf->reducer.process)
+    if (!leaf->reducer.task.process)
         return result_is_wanted(owner);
-    return spool_size(&leaf->feed.bytes) == 0 && leaf->reducer.in.interest == INTEREST_NONE;
+    return spool_size(&leaf->reducer.feed.bytes) == 0 &&
+           leaf->reducer.task.in.interest == INTEREST_NONE;
 }
 
-/*
- * The command as run over the plain remote shell. The far side writes a NUL on stderr every second
- * as its heartbeat, and kills the command when it cannot. Unless stdin has data to carry, it is
- * kept open, and its end says the same sooner.
- */
-static void plain_command_put(const struct leaf *leaf, struct buffer *out)
+static struct span errors_hear(void *owner, struct span bytes)
 {
-    const struct stream *stream = leaf->run->stream;
-    struct buffer variables = {0}, script = {0}, remote = {0};
-    run_variables(leaf->run, leaf->name, leaf->branch, &variables);
-    buffer_put_text(&script, "export");
-    for (size_t at = 0; at < variables.length; at += strlen(variables.data + at) + 1) {
-        buffer_put_u8(&script, ' ');
-        shell_quote(&script, variables.data + at);
-    }
-    buffer_put_text(&script, "; printf '" TASK_MARKER "'; printf '" TASK_MARKER "' >&2; ");
-    if (!(stream->job.flags & JOB_STDIN))
-        buffer_put_text(&script, "exec 3<&0 < /dev/null; "
-                                 "(read -r _ <&3; kill -9 0) > /dev/null 2>&1 & exec 3<&-; ");
-    buffer_put_text(&script,
-                    "(trap '' PIPE; while sleep 1; kill -0 $$ && printf '\\000' >&3; do :; "
-                    "done; kill -9 0) 3>&2 > /dev/null 2>&1 & /bin/sh -c ");
-    shell_quote(&script, stream->job.command);
-    /* ssh would give the status of a killed command as its own 255. */
-    buffer_put_text(&script, "; exit $?");
-    shell_for_login(&remote, buffer_string(&script));
-    reach_command(&stream->node->settings, stream->node->plan, buffer_string(&remote), out);
-    buffer_free(&variables);
-    buffer_free(&script);
-    buffer_free(&remote);
+    struct leaf *leaf = owner;
+    return sudo_hear(&leaf->sudo, &leaf->command, bytes);
 }
 
 static int tasks_start(struct leaf *leaf, struct error *error)
 {
     struct run *run = leaf->run;
     const struct job *job = &run->stream->job;
-    struct lines errors = {run->stream, NOTE_STDERR, leaf->name, {0}};
-    bool plain = run->site->kind == SITE_STAND_IN;
-    leaf->reducer = (struct task){
-        .owner = leaf, .wants = result_is_wanted, .output = result_take, .errors = errors};
+    struct lines errors = {.stream = run->stream,
+                           .kind = NOTE_STDERR,
+                           .name = leaf->name,
+                           .rank = leaf->branch->first_rank};
+    bool plain = run->owner->kind == NODE_PROCESS_PROXY;
+    leaf->reducer = (struct reducer_stage){.run = run,
+                                           .leaf = leaf->branch,
+                                           .task = {.role = TASK_LEAF_REDUCER,
+                                                    .owner = leaf,
+                                                    .wants = result_is_wanted,
+                                                    .output = result_take,
+                                                    .errors = errors},
+                                           .pass = wave_pass};
     leaf->command = (struct task){.owner = leaf,
                                   .wants = command_is_wanted,
                                   .output = command_output,
                                   .errors = errors,
-                                  .marked = plain};
-    if (run->junction.resident) {
-        leaf->shortcut = (struct shortcut){
-            .junction = &run->junction, .stream = run->stream, .branch = leaf->branch};
-        loop_reserve(TASK_DESCRIPTORS);
-    } else if (*job->reducer && reducer_start(leaf, error) < 0) {
+                                  .marked = plain,
+                                  .disowns = !plain};
+    if (plain && proxy_check(job, error) < 0)
         return -1;
+    if (*job->sudo_user) {
+        leaf->sudo.state = SUDO_STARTING;
+        leaf->command.sudo_hear = errors_hear;
     }
+    if (*job->reducer && reducer_stage_start(&leaf->reducer, error) < 0)
+        return -1;
+    if (leaf->reducer.form == REDUCER_PROCESS)
+        reducer_process_connect(leaf);
     struct buffer wrapped = {0};
     if (plain)
-        plain_command_put(leaf, &wrapped);
-    int status = run_task_start(run, &leaf->command, plain ? buffer_string(&wrapped) : job->command,
-                                leaf->branch, plain || (job->flags & JOB_STDIN), error);
+        proxy_command_put(run, leaf->name, leaf->branch, &wrapped);
+    int status =
+        run_task_start(run, &leaf->command, plain ? buffer_string(&wrapped) : job->command,
+                       leaf->branch, plain || *job->sudo_user || (job->flags & JOB_STDIN), error);
     buffer_free(&wrapped);
     return status;
 }
@@ -202,7 +212,6 @@ static int tasks_start(struct leaf *leaf, struct error *error)
 static void leaf_end(struct leaf *leaf, enum state state, int exit)
 {
     leaf->usage.state = state;
-    leaf->usage.bytes_out += leaf->shortcut.bytes_out;
     leaf->usage.wall = loop_now() - leaf->started_at;
     leaf_stop(leaf);
     stream_leaf_end(leaf->run->stream, leaf->branch, exit, &leaf->usage);
@@ -217,10 +226,12 @@ void leaf_start(struct leaf *leaf)
     struct buffer name = {0};
     plan_leaf_name(stream->node->plan, rank, false, &name);
     leaf->name = buffer_string(&name);
-    leaf->running = true;
+    assert(leaf->state == LEAF_WAITING);
+    leaf->state = LEAF_RUNNING;
     spool_allow(LEAF_MEMORY);
     leaf->started_at = loop_now();
-    leaf->lines = (struct lines){stream, NOTE_STDOUT, leaf->name, {0}};
+    leaf->lines =
+        (struct lines){.stream = stream, .kind = NOTE_STDOUT, .name = leaf->name, .rank = rank};
     leaf->cutter = (struct cutter){.context = leaf,
                                    .wave = wave_take,
                                    .at_once = stream->job.flags & JOB_LOOP,
@@ -231,8 +242,6 @@ void leaf_start(struct leaf *leaf)
     }
     if (stream->job.flags & JOB_RAW)
         stream_note(stream, NOTE_RAW, rank, "", (struct span){0});
-    if ((stream->job.flags & JOB_CLOCKS) && stream->clock_foreign)
-        stream_warn(stream, leaf->name, "warning: its clock cannot be measured");
     struct error error;
     if (tasks_start(leaf, &error) < 0) {
         stream_warn(stream, leaf->name, "%s", error.text);
@@ -240,19 +249,24 @@ void leaf_start(struct leaf *leaf)
     }
 }
 
+void leaf_skip(struct leaf *leaf)
+{
+    assert(leaf->state == LEAF_WAITING);
+    leaf->state = LEAF_STOPPED;
+    leaf->started_at = loop_now();
+    leaf_end(leaf, STATE_SKIPPED, EXIT_NONE);
+}
+
 void leaf_stop(struct leaf *leaf)
 {
-    if (!leaf->running)
+    if (!leaf_is_active(leaf))
         return;
-    leaf->running = false;
+    leaf->state = LEAF_STOPPED;
     spool_allow(-LEAF_MEMORY);
     task_stop(&leaf->command);
-    task_stop(&leaf->reducer);
+    reducer_stage_stop(&leaf->reducer);
     lines_finish(&leaf->lines);
-    spool_free(&leaf->feed.bytes);
-    if (leaf->shortcut.junction)
-        loop_reserve(-TASK_DESCRIPTORS);
-    shortcut_free(&leaf->shortcut);
+    buffer_free(&leaf->sudo.said);
     cutter_free(&leaf->cutter);
     free(leaf->name);
 }
@@ -274,21 +288,53 @@ static bool input_step(struct leaf *leaf)
     return moved;
 }
 
+static bool tap_is_paused(const struct tap *tap)
+{
+    return tap->watch.open && tap->watch.interest == INTEREST_NONE;
+}
+
+/* Whether output waits for the tree. To wait for the leaf's own reducer is not that. */
+static bool leaf_is_held_up(struct leaf *leaf)
+{
+    const struct stream *stream = leaf->run->stream;
+    const struct task *command = &leaf->command;
+    const struct task *last = leaf->reducer.task.process ? &leaf->reducer.task : command;
+    if (tap_is_paused(&last->out) && !result_is_wanted(leaf))
+        return true;
+    return stream_notes_are_full(stream) &&
+           (tap_is_paused(&command->err) || tap_is_paused(&last->err) ||
+            ((stream->job.flags & JOB_RAW) && tap_is_paused(&command->out)));
+}
+
+/* Brief waits count as the command's time, so that one which writes without end still times out. */
+static bool clock_runs(struct leaf *leaf)
+{
+    if (leaf_is_held_up(leaf)) {
+        if (leaf->held_since == 0)
+            leaf->held_since = loop_now();
+        return false;
+    }
+    if (leaf->held_since != 0 && loop_now() - leaf->held_since >= stall_seconds)
+        leaf->stalled += loop_now() - leaf->held_since;
+    leaf->held_since = 0;
+    return true;
+}
+
 static void timeout_step(struct leaf *leaf)
 {
     double timeout = leaf->run->stream->job.timeout;
-    if (timeout == 0 || leaf->cut_off_at > 0)
+    if (timeout == 0 || leaf->state == LEAF_CUT_OFF || !clock_runs(leaf))
         return;
-    /* Output that only waits to be read is no fault of the leaf's. */
+    timeout += leaf->stalled;
+    /* A command that has exited does not time out while the node delays reading its output. */
     if (!leaf->command.process->running && !result_is_wanted(leaf))
         return;
     if (loop_now() < leaf->started_at + timeout) {
         loop_wake(leaf->started_at + timeout);
     } else if (leaf->command.process->running ||
-               (leaf->reducer.process && leaf->reducer.process->running)) {
-        leaf->timed_out = true;
-        leaf->cut_off_at = loop_now() + terminate_seconds;
-        process_signal(leaf->command.process, SIGTERM);
+               (leaf->reducer.task.process && leaf->reducer.task.process->running)) {
+        leaf_cut_off(leaf, STATE_TIMEOUT, loop_now() + terminate_seconds);
+        task_signal(&leaf->command, SIGTERM);
     }
 }
 
@@ -303,99 +349,162 @@ static void silence_step(struct leaf *leaf)
     const struct task *command = &leaf->command;
     const struct settings *settings = &leaf->run->stream->node->settings;
     bool begun = !marker_is_awaited(&command->out);
-    if (!command->marked || !command->process->running || leaf->cut_off_at > 0 ||
+    if (!command->marked || !command->process->running || leaf->state == LEAF_CUT_OFF ||
         (begun && marker_is_awaited(&command->err)))
         return;
-    double deadline = command->heard_at + (begun ? BEATS_MISSED_MOST * MAX(settings->heartbeat, 1)
-                                                 : settings->connect_timeout);
-    leaf->silent = loop_now() >= deadline;
-    if (leaf->silent)
-        leaf_spoil(leaf, begun ? "stopped answering" : "no answer within the connect timeout");
+    double deadline = command->heard_at +
+                      (begun ? MAX(BEATS_MISSED_MAX * MAX(settings->heartbeat, 1), settings->grace)
+                             : settings->connect_timeout);
+    if (loop_now() >= deadline)
+        leaf_spoil(leaf, STATE_LOST,
+                   begun ? "stopped answering" : "no answer within the connect timeout");
     loop_wake(deadline);
 }
 
 /* A reducer such as head stops reading, and the command that it cuts short has not failed. */
 static bool command_was_cut_short(const struct leaf *leaf)
 {
-    return leaf->command.process->exit == 128 + SIGPIPE && leaf->feed.ended;
+    return leaf->command.process->exit == 128 + SIGPIPE &&
+           leaf->reducer.feed.state == QUEUE_READER_GONE;
+}
+
+/* Until the command has begun, a status is sudo's own refusal. */
+static bool exit_is_ok(const struct leaf *leaf, int exit)
+{
+    return leaf->sudo.state == SUDO_BEGUN_OR_UNUSED &&
+           (exit == 0 || rank_set_has(&leaf->run->stream->job.ok_exits, (uint32_t)exit));
 }
 
 /* Whether the command has ended so that the wave it was writing is not to count. */
 static bool command_is_void(const struct leaf *leaf)
 {
     const struct process *command = leaf->command.process;
-    bool failed = command->killed || (command->exit != 0 && leaf->usage.bytes_in == 0);
-    return leaf->timed_out || leaf->spoiled || (failed && !command_was_cut_short(leaf));
+    bool failed =
+        !exit_is_ok(leaf, command->exit) && (command->killed || leaf->usage.bytes_in == 0);
+    return leaf->verdict != STATE_OK || (failed && !command_was_cut_short(leaf));
+}
+
+static void reducer_failure_tell(struct leaf *leaf)
+{
+    const struct reducer_stage *stage = &leaf->reducer;
+    int exit = stage->task.process->exit;
+    if (stage->repeated_end)
+        stream_warn(leaf->run->stream, leaf->name,
+                    "the reducer failed (exit %d); it counts rows from the start of wave %" PRIu64,
+                    exit, stage->repeated_end);
+    else
+        stream_warn(leaf->run->stream, leaf->name, "the reducer failed (exit %d)", exit);
+}
+
+/*
+ * The other leaves must not wait for a command whose reducer has died, so one that takes part in
+ * waves is stopped. One that has written nothing may be making changes, and is left to finish.
+ */
+static void reducer_death_step(struct leaf *leaf)
+{
+    struct stream *stream = leaf->run->stream;
+    int exit = leaf->reducer.task.process->exit;
+    bool loops = stream->job.flags & JOB_LOOP;
+    if (leaf->state != LEAF_RUNNING || (exit == 0 && !leaf->cutter.in_segment && !loops))
+        return;
+    if (!leaf->reducer_died && exit == 0)
+        stream_warn(stream, leaf->name, "the reducer ended before the last wave");
+    else if (!leaf->reducer_died)
+        reducer_failure_tell(leaf);
+    leaf->reducer_died = true;
+    bool has_waves = leaf->cutter.form == SNIFF_RECORDS || stream->next_wave > 0 ||
+                     (leaf->usage.bytes_in > 0 && !(stream->job.flags & JOB_RAW));
+    if (loops || has_waves) {
+        leaf_cut_off(leaf, STATE_OK, loop_now() + terminate_seconds);
+        task_signal(&leaf->command, SIGTERM);
+    }
 }
 
 /* Returns whether the reducer has ended too. */
 static bool reducer_step(struct leaf *leaf, bool command_over)
 {
-    struct task *reducer = &leaf->reducer;
     if (command_over && !command_is_void(leaf)) {
-        leaf->feed.closed = true;
-    } else if (command_over) {
+        reducer_give(leaf, NULL);
+    } else if (command_over && leaf->reducer.task.process) {
         bool has_waves = leaf->usage.bytes_in > 0 && leaf->cutter.form != SNIFF_OTHER;
         double at = loop_now() + (has_waves ? settle_seconds : 0);
-        leaf->cut_off_at = leaf->cut_off_at > 0 ? MIN(leaf->cut_off_at, at) : at;
+        if (leaf->state == LEAF_RUNNING || at < leaf->cut_off_at)
+            leaf_cut_off(leaf, STATE_OK, at);
     }
-    task_feed(reducer, &leaf->feed);
-    bool over = task_step(reducer);
-    leaf->feed.ended |= !leaf->feed.closed && (over || !reducer->in.open);
-    if (leaf->feed.ended && !(leaf->run->stream->job.flags & JOB_RAW))
+    if (!leaf->reducer.task.process)
+        return true;
+    bool over = reducer_stage_step(&leaf->reducer);
+    if (over && leaf->command.process->running)
+        reducer_death_step(leaf);
+    if (leaf->reducer.feed.state == QUEUE_READER_GONE && !(leaf->run->stream->job.flags & JOB_RAW))
         watch_close(&leaf->command.out.watch);
     return over;
 }
 
 static void leaf_judge(struct leaf *leaf)
 {
-    const struct process *command = leaf->command.process, *reducer = leaf->reducer.process;
+    const struct process *command = leaf->command.process, *reducer = leaf->reducer.task.process;
     leaf->usage.cpu = command->cpu + (reducer ? reducer->cpu : 0);
     int exit = command_was_cut_short(leaf) ? 0 : command->exit;
-    bool refused = marker_is_awaited(&leaf->command.out) && !leaf->timed_out && !leaf->feed.ended;
-    if (refused)
-        leaf_spoil(leaf, "the remote shell ended before the command began");
-    bool counts = !command_is_void(leaf);
-    if (counts && reducer && reducer->exit != 0) {
-        stream_warn(leaf->run->stream, leaf->name, "the reducer failed (exit %d)", reducer->exit);
-        counts = !reducer->killed && leaf->usage.bytes_out > 0;
-        exit = exit ? exit : reducer->exit;
+    if (marker_is_awaited(&leaf->command.out) && leaf->verdict != STATE_TIMEOUT &&
+        leaf->reducer.feed.state != QUEUE_READER_GONE)
+        leaf_spoil(leaf, STATE_UNREACHABLE, "the remote shell ended before the command began");
+    bool counts = !leaf->reducer_died && !command_is_void(leaf);
+    bool failed = leaf->reducer_died || !exit_is_ok(leaf, exit);
+    if (leaf->reducer_died && reducer) {
+        exit = reducer->exit ? reducer->exit : EXIT_NONE;
+    } else if (counts && reducer && reducer->exit != 0) {
+        reducer_failure_tell(leaf);
+        /* Records show whether they are whole, and text does not. */
+        counts = !reducer->killed && leaf->cutter.form == SNIFF_RECORDS;
+        exit = failed ? exit : reducer->exit;
+        failed = true;
     }
+    /* A writer that fails leaves its records unfinished on purpose, and has said why. */
+    counts &= !(failed && leaf->cutter.form == SNIFF_RECORDS &&
+                (leaf->cutter.in_segment || leaf->cutter.pending.length));
+    failed |= leaf->lines.broken || leaf->command.filter_cut;
+    if (leaf->command.filter_cut && exit == 0)
+        exit = EXIT_NONE;
     struct error error;
-    if (counts && !leaf->shortcut.junction && cutter_finish(&leaf->cutter, &error) < 0)
-        leaf_spoil(leaf, error.text);
-    if (leaf->silent || refused)
-        leaf_end(leaf, leaf->silent ? STATE_LOST : STATE_UNREACHABLE, EXIT_NONE);
-    else if (leaf->timed_out || leaf->spoiled)
-        leaf_end(leaf, leaf->timed_out ? STATE_TIMEOUT : STATE_FAILED, EXIT_NONE);
+    if (counts && cutter_finish(&leaf->cutter, &error) < 0)
+        leaf_spoil(leaf, STATE_FAILED, error.text);
+    if (leaf->verdict != STATE_OK)
+        leaf_end(leaf, leaf->verdict, EXIT_NONE);
     else
-        leaf_end(leaf, exit ? STATE_FAILED : STATE_OK, exit);
+        leaf_end(leaf, failed ? STATE_FAILED : STATE_OK, exit);
 }
 
 bool leaf_step(struct leaf *leaf)
 {
-    if (!leaf->running)
+    if (!leaf_is_active(leaf))
         return false;
-    bool moved = (leaf->run->stream->job.flags & JOB_STDIN) && input_step(leaf);
+    if (leaf->run->stream->order == ORDER_CANCEL) {
+        leaf_end(leaf, STATE_INTERRUPTED, EXIT_NONE);
+        return true;
+    }
+    /* The time that the user takes to type a password is not the command's. */
+    if (leaf->sudo.state == SUDO_ASKING)
+        leaf->started_at = loop_now();
+    sudo_step(&leaf->sudo, &leaf->command);
+    bool moved = (leaf->run->stream->job.flags & JOB_STDIN) &&
+                 leaf->sudo.state == SUDO_BEGUN_OR_UNUSED && input_step(leaf);
     timeout_step(leaf);
     bool over = task_step(&leaf->command);
     silence_step(leaf);
-    if (over && leaf->shortcut.junction && !shortcut_is_complete(&leaf->shortcut) &&
-        !command_is_void(leaf))
-        reducer_start_late(leaf);
-    if (leaf->reducer.process) {
+    if (leaf->reducer.form != REDUCER_NONE) {
         over &= reducer_step(leaf, over);
         /* The reducer may just have made room, or have gone. */
         task_step(&leaf->command);
     }
-    if (!over && leaf->cut_off_at > 0 && loop_now() >= leaf->cut_off_at) {
-        process_signal(leaf->command.process, SIGKILL);
-        if (leaf->reducer.process)
-            process_signal(leaf->reducer.process, SIGKILL);
-        /* A process that is stuck in the kernel outlasts even that. */
+    if (!over && leaf->state == LEAF_CUT_OFF && loop_now() >= leaf->cut_off_at) {
+        task_signal(&leaf->command, SIGKILL);
+        if (leaf->reducer.task.process)
+            task_signal(&leaf->reducer.task, SIGKILL);
+        /* A process that is stuck in the kernel survives SIGKILL, so the wait has a limit. */
         over = leaf->command.process->running && loop_now() >= leaf->cut_off_at + terminate_seconds;
         loop_wake(loop_now() + terminate_seconds);
-    } else if (leaf->cut_off_at > 0) {
+    } else if (leaf->state == LEAF_CUT_OFF) {
         loop_wake(leaf->cut_off_at);
     }
     if (over)

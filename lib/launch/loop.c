@@ -14,7 +14,7 @@
 #include "base/io.h"
 #include "launch/process.h"
 
-enum { READ_BYTES = 65536, EVENTS_MOST = 256, SPARE_DESCRIPTORS = 32 };
+enum { READ_BYTES = 65536, EVENTS_MAX = 256, SPARE_DESCRIPTORS = 32 };
 
 static struct {
     int fd;
@@ -53,9 +53,9 @@ int loop_start(struct error *error)
 
 void loop_turn(void)
 {
-    struct epoll_event events[EVENTS_MOST];
+    struct epoll_event events[EVENTS_MAX];
     double wait = ceil((loop.wake_at - io_now()) * 1000);
-    int count = epoll_wait(loop.fd, events, EVENTS_MOST, (int)MIN(MAX(wait, 0), 60000));
+    int count = epoll_wait(loop.fd, events, EVENTS_MAX, (int)MIN(MAX(wait, 0), 60000));
     loop.now = io_now();
     loop.wake_at = INFINITY;
     for (int i = 0; i < count; i++) {
@@ -119,7 +119,7 @@ void watch_set(struct watch *watch, enum interest interest)
     if (epoll_ctl(loop.fd, change, watch->fd, &event) == 0 || !interest)
         watch->interest = interest;
     else
-        loop.told_to_stop = true; /* rather than wait for what can never be noticed */
+        loop.told_to_stop = true; /* An unwatched descriptor would be awaited for ever. */
 }
 
 void watch_close(struct watch *watch)

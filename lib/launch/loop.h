@@ -1,6 +1,5 @@
 /* The process's one event loop: descriptors that wait, signals, and the time to wake. */
-#ifndef LAUNCH_LOOP_H
-#define LAUNCH_LOOP_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -45,5 +44,3 @@ size_t watch_unread(const struct watch *watch);
 size_t watch_write(struct watch *watch, struct span bytes);
 /* As watch_write, from one pipe that is ready to another, without copying. */
 size_t watch_pass(struct watch *from, struct watch *to);
-
-#endif

@@ -7,8 +7,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -49,10 +51,45 @@ static int copy_start(char *command, const sigset_t *mask, pid_t *pid)
     return status;
 }
 
+/* The seconds for which the processors that we may use have been busy; 0 if that is unknown. */
+static double processors_busy(void)
+{
+    cpu_set_t allowed;
+    FILE *file =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? fopen("/proc/stat", "re") : NULL;
+    double ticks = 0;
+    for (char line[256], *at;
+         file && fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0;) {
+        size_t cpu = strtoul(line + 3, &at, 10);
+        /* The first three fields are user, nice and system. */
+        for (int field = 0;
+             field < 3 && line[3] != ' ' && cpu < CPU_SETSIZE && CPU_ISSET(cpu, &allowed); field++)
+            ticks += strtod(at, &at);
+    }
+    if (file)
+        fclose(file);
+    return ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+/* The seconds that a process has waited for a processor; 0 if the kernel does not count them. */
+static double process_waited(pid_t pid)
+{
+    char text[128], *at = NULL;
+    snprintf(text, sizeof text, "/proc/%d/schedstat", (int)pid);
+    FILE *file = fopen(text, "re");
+    if (!file)
+        return 0;
+    double waited =
+        fgets(text, sizeof text, file) && (at = strchr(text, ' ')) ? strtod(at, NULL) * 1e-9 : 0;
+    fclose(file);
+    return waited;
+}
+
 /* Kills what is left of a copy, and counts its time. */
 static void copy_end(struct copies *copies, size_t copy)
 {
     pid_t group = copies->groups[copy];
+    copies->measurement->waited += process_waited(group);
     kill(-group, SIGKILL);
     guard_remove(group);
     struct rusage used;
@@ -129,7 +166,7 @@ int measure_run(const struct trial *trial, struct measurement *measurement, stru
     pthread_sigmask(SIG_BLOCK, &awaited, &before);
     struct copies copies = {memory_new(trial->count, sizeof(pid_t)), .measurement = measurement};
     int status = 0;
-    double start = io_now();
+    double busy = processors_busy(), start = io_now();
     while (copies.count < trial->count && status == 0) {
         if (copy_start(trial->commands[copies.count], &before, &copies.groups[copies.count]) < 0) {
             status = error_errno(error, "cannot start /bin/sh");
@@ -148,6 +185,7 @@ int measure_run(const struct trial *trial, struct measurement *measurement, stru
         if (copies.groups[copy])
             copy_end(&copies, copy);
     measurement->cpu = microseconds_whole(measurement->cpu);
+    measurement->others = processors_busy() - busy - measurement->cpu;
     free(copies.groups);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;

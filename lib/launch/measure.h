@@ -1,6 +1,5 @@
 /* Runs copies of a command at once, and measures the time that they take. */
-#ifndef LAUNCH_MEASURE_H
-#define LAUNCH_MEASURE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -21,8 +20,10 @@ struct measurement {
         MEASURED_INTERRUPTED, /* this process got the signal `status` */
     } outcome;
     int status;
-    double wall; /* until the last had ended */
-    double cpu;  /* user and system time of them all, with all that they started */
+    double wall;   /* until the last had ended */
+    double cpu;    /* user and system time of them all, with all that they started */
+    double others; /* processor time that other processes had on the processors that we may use */
+    double waited; /* how long the copies' first processes were ready to run but had no processor */
 };
 
 /*
@@ -33,5 +34,3 @@ int measure_run(const struct trial *trial, struct measurement *measurement, stru
 
 /* Appends the command with `word` for each {}. Returns whether it had any. */
 bool measure_command_fill(struct buffer *out, const char *command, const char *word);
-
-#endif

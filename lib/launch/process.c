@@ -37,8 +37,10 @@ static int process_spawn(const struct process_setup *setup, const int theirs[3],
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     for (int fd = !setup->with_stdin; fd < 3; fd++)
         posix_spawn_file_actions_adddup2(&actions, theirs[fd], fd);
-    if (setup->directory)
-        posix_spawn_file_actions_addchdir_np(&actions, setup->directory);
+    if (setup->terminal) {
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO + 1, setup->terminal, O_RDWR, 0);
+        posix_spawn_file_actions_addclose(&actions, STDERR_FILENO + 1);
+    }
 
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -50,11 +52,27 @@ static int process_spawn(const struct process_setup *setup, const int theirs[3],
         sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
     int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
-    posix_spawnattr_setflags(&attributes, (short)(flags | (setup->own_group ? group_flag() : 0)));
+    flags |= setup->terminal ? POSIX_SPAWN_SETSID : setup->own_group ? group_flag() : 0;
+    posix_spawnattr_setflags(&attributes, (short)flags);
     int failure =
         posix_spawn(pid, setup->program, &actions, &attributes, setup->words, setup->environment);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
+    return failure;
+}
+
+/* Before glibc 2.29, posix_spawn cannot change the directory, so this process goes there and back.
+ */
+static int process_spawn_elsewhere(const struct process_setup *setup, const int theirs[3],
+                                   pid_t *pid)
+{
+    int here = open(".", O_PATH | O_CLOEXEC);
+    if (here < 0)
+        return errno;
+    int failure = chdir(setup->directory) == 0 ? process_spawn(setup, theirs, pid) : errno;
+    if (fchdir(here) != 0 && !*pid)
+        failure = errno;
+    close(here);
     return failure;
 }
 
@@ -80,7 +98,7 @@ struct process *process_start(const struct process_setup *setup, int pipes[3], s
     }
     pid_t pid = 0;
     if (!failure)
-        failure = process_spawn(setup, theirs, &pid);
+        failure = (setup->directory ? process_spawn_elsewhere : process_spawn)(setup, theirs, &pid);
     if (!failure && setup->own_group)
         guard_add(pid);
     descriptors_close(theirs);
@@ -96,16 +114,11 @@ struct process *process_start(const struct process_setup *setup, int pipes[3], s
     return processes = process;
 }
 
-static bool process_kill(const struct process *process, int signal_number)
+bool process_signal(const struct process *process, int signal_number)
 {
     if (process->own_group)
         return kill(-process->pid, signal_number) == 0;
     return process->running && kill(process->pid, signal_number) == 0;
-}
-
-void process_signal(const struct process *process, int signal_number)
-{
-    process_kill(process, signal_number);
 }
 
 bool process_is_busy(const struct process *process)
@@ -129,6 +142,34 @@ void process_release(struct process *process, double seconds)
     loop_wake(loop_now());
 }
 
+void process_disown(struct process *process)
+{
+    if (process->own_group)
+        guard_remove(process->pid);
+    process->own_group = false;
+    process_release(process, 0);
+}
+
+void process_drain(int fd)
+{
+    static char name[] = "cat";
+    char *const words[] = {name, NULL};
+    fcntl(fd, F_SETFL, 0);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, fd, STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    pid_t pid = 0;
+    posix_spawnp(&pid, name, &actions, &attributes, words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    close(fd);
+}
+
 void processes_reap(void)
 {
     int status = 0;
@@ -148,13 +189,13 @@ void processes_reap(void)
 }
 
 /* Returns whether nothing is left of a released process. */
-static bool process_see_off(const struct process *process)
+static bool released_step(const struct process *process)
 {
     /* No signal tells when a group has emptied. */
     static const double look_interval = 0.02;
     if (loop_now() >= process->kill_at)
-        process_kill(process, SIGKILL);
-    if (loop_now() >= process->kill_at || !process_kill(process, 0))
+        process_signal(process, SIGKILL);
+    if (loop_now() >= process->kill_at || !process_signal(process, 0))
         return true;
     loop_wake(process->running ? process->kill_at : loop_now() + look_interval);
     return false;
@@ -163,7 +204,7 @@ static bool process_see_off(const struct process *process)
 bool processes_step(void)
 {
     for (struct process **at = &processes, *process; released_count && (process = *at);) {
-        if (!process->released || !process_see_off(process)) {
+        if (!process->released || !released_step(process)) {
             at = &process->next;
             continue;
         }

@@ -5,7 +5,7 @@
 
 #include "launch/leaf.h"
 
-/* Starting a process takes a while, and those that run must be heard meanwhile. */
+/* Only a few leaves start in a turn of the loop, so that the running ones are still read. */
 enum { STARTS_A_TURN = 16, LEAF_DESCRIPTORS = 6 };
 
 static double own_cpu(void)
@@ -15,15 +15,18 @@ static double own_cpu(void)
     return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
 }
 
-double run_cpu(void *site, struct stream *stream)
+double run_cpu(struct stream *stream)
 {
-    (void)site;
     return ((struct run *)stream->driver)->cpu + own_cpu();
 }
 
-static void reducer_output(void *stream, struct span bytes)
+static void reducer_output(void *owner, struct span bytes)
 {
+    struct stream *stream = owner;
     stream_reducer_output(stream, bytes);
+    if ((stream->job.flags & JOB_CHECKED) && stream->node->plan->depth == 0 &&
+        stream->answers.form != SNIFF_RECORDS)
+        recheck_put(&((struct run *)stream->driver)->recheck, bytes);
 }
 
 static void filter_output(void *stream, struct span bytes)
@@ -37,27 +40,33 @@ static bool filter_is_wanted(void *owner)
     return stream->job.at_once || stream->down_log.end - stream->down_passed < DOWN_WINDOW;
 }
 
-void run_begin(void *site, struct stream *stream)
+void *run_begin(void *context, struct stream *stream)
 {
-    struct run *run = stream->driver = memory_new(1, sizeof *run);
-    struct lines errors = {stream, NOTE_STDERR, stream->node->name, {0}};
+    struct run *run = memory_new(1, sizeof *run);
+    struct lines errors = {
+        .stream = stream, .kind = NOTE_STDERR, .name = stream->node->name, .rank = UINT32_MAX};
     *run = (struct run){
-        .site = site,
+        .owner = context,
         .stream = stream,
-        .reducer = {.owner = stream, .output = reducer_output, .errors = errors},
-        .down_filter = {.owner = stream,
+        .reducer = {.run = run,
+                    .task = {.role = TASK_NODE_REDUCER,
+                             .owner = stream,
+                             .output = reducer_output,
+                             .errors = errors}},
+        .down_filter = {.role = TASK_FILTER,
+                        .owner = stream,
                         .wants = filter_is_wanted,
                         .output = filter_output,
                         .errors = errors},
         .cpu = -own_cpu(),
         .file = -1,
     };
-    stream->clock_foreign = run->site->kind == SITE_STAND_IN;
     while (run->leaf_count < stream->branch_count && stream->branches[run->leaf_count]->local)
         run->leaf_count++;
     run->leaves = memory_new(run->leaf_count, sizeof *run->leaves);
     for (size_t i = 0; i < run->leaf_count; i++)
         run->leaves[i] = (struct leaf){.run = run, .branch = stream->branches[i]};
+    return run;
 }
 
 static void run_stop(struct run *run)
@@ -65,29 +74,20 @@ static void run_stop(struct run *run)
     for (size_t i = 0; i < run->started_count; i++)
         leaf_stop(&run->leaves[i]);
     run->started_count = 0;
-    task_stop(&run->reducer);
+    reducer_stage_stop(&run->reducer);
     task_stop(&run->down_filter);
+    recheck_free(&run->recheck);
 }
 
-void run_end(void *site, struct stream *stream)
+void run_end(struct stream *stream)
 {
-    (void)site;
     struct run *run = stream->driver;
     run_stop(run);
-    run_file_abandon(run);
-    junction_free(&run->junction);
+    run_files_release(run);
+    scratch_remove(&run->sudo_copies);
+    plain_reduction_free(run->reduction);
     free(run->leaves);
     free(run);
-}
-
-/* By the time that a leaf starts, the files have come that could replace the reducer. */
-static void junction_open(struct run *run)
-{
-    const struct stream *stream = run->stream;
-    const char *arguments = stream->reduces && stream->job.sync.kind != SYNC_NONE
-                                ? run_own_arguments(run, stream->job.reducer, "tbon-reduce")
-                                : NULL;
-    run->junction.resident = arguments ? resident_new(arguments) : NULL;
 }
 
 static bool leaves_start(struct run *run)
@@ -105,62 +105,128 @@ static bool leaves_start(struct run *run)
             loop_wake(loop_now());
             break;
         }
-        if (run->started_count == 0)
-            junction_open(run);
         leaf_start(&run->leaves[run->started_count++]);
     }
-    return stream->done;
+    while (run->started_count < run->leaf_count &&
+           stream_leaf_is_skipped(stream, run->leaves[run->started_count].branch))
+        leaf_skip(&run->leaves[run->started_count++]);
+    return stream->state == STREAM_DONE;
 }
 
-/* Runs the node's reducer or filter. Returns whether it has just ended; its process is still there.
- */
-static bool stage_step(struct run *run, struct task *task, struct supply *feed, const char *command,
-                       bool *moved)
+static bool queue_needs_reader(const struct stream *stream, const struct stdin_queue *queue)
 {
+    return (queue->state == QUEUE_OPEN || queue->state == QUEUE_CLOSED) &&
+           stream->state == STREAM_RUNNING;
+}
+
+/* Returns whether that made room in a queue that was full. */
+static bool queue_drop(struct stream *stream, const struct stdin_queue *queue, uint64_t length)
+{
+    bool was_full = spool_size(&queue->bytes) >= FEED_WINDOW;
+    stream_queue_drop(stream, queue, length);
+    return length > 0 && was_full;
+}
+
+static bool filter_step(struct run *run)
+{
+    struct stream *stream = run->stream;
+    struct task *task = &run->down_filter;
     struct error error;
-    if (!feed->wanted || feed->ended || run->stream->done || !run->stream->files_ready)
+    if (!queue_needs_reader(stream, &stream->down_filter))
         return false;
-    if (!task->process && run_task_start(run, task, command, NULL, true, &error) < 0) {
-        stream_break(run->stream, "%s", error.text);
+    if (!task->process &&
+        run_task_start(run, task, stream->job.down_filter, NULL, true, &error) < 0) {
+        stream_break(stream, "%s", error.text);
+        return true;
+    }
+    bool moved = queue_drop(stream, &stream->down_filter, task_feed(task, &stream->down_filter));
+    if (!task_step(task))
+        return moved;
+    run->cpu += task->process->cpu;
+    lines_finish(&task->errors);
+    stream_filter_end(stream, task->process->exit);
+    task_stop(task);
+    return true;
+}
+
+/* Returns true when the node's reducer has just ended. */
+static bool reducer_feed(struct run *run, bool *moved)
+{
+    struct stream *stream = run->stream;
+    struct reducer_stage *stage = &run->reducer;
+    struct error error;
+    uint64_t taken = 0;
+    if (!queue_needs_reader(stream, &stream->reducer))
+        return false;
+    if ((stage->form == REDUCER_NONE && reducer_stage_start(stage, &error) < 0) ||
+        reducer_stage_drain(stage, &stream->reducer, &taken, &error) < 0) {
+        stream_break(stream, "%s", error.text);
         *moved = true;
         return false;
     }
-    if (task == &run->reducer && run->junction.used) {
-        struct buffer lead = {0};
-        junction_hand_over(&run->junction, run->stream, &lead);
-        watch_write(&task->in, buffer_span(&lead));
-        buffer_free(&lead);
-    }
-    bool was_full = spool_size(&feed->bytes) >= FEED_WINDOW;
-    *moved |= task_feed(task, feed) && was_full;
-    if (!task_step(task))
+    *moved |= queue_drop(stream, &stream->reducer, taken) || (taken && !stage->task.process);
+    if (!reducer_stage_step(stage))
         return false;
-    run->cpu += task->process->cpu;
-    lines_finish(&task->errors);
+    run->cpu += stage->task.process ? stage->task.process->cpu : 0;
+    lines_finish(&stage->task.errors);
     return *moved = true;
+}
+
+/* The node's reducer has as long as a command for each wave that it owes, and then to exit. */
+static void reducer_timeout_step(struct run *run)
+{
+    struct stream *stream = run->stream;
+    bool owes = spool_size(&stream->asked) > 0 || stream->reducer.state == QUEUE_CLOSED;
+    if (stream->job.timeout == 0 || !run->reducer.task.process || !owes) {
+        run->answer_due_at = 0;
+        return;
+    }
+    uint64_t answered = stream->asked.start + run->recheck.runs;
+    if (run->answer_due_at == 0 || answered != run->answered)
+        run->answer_due_at = loop_now() + stream->job.timeout;
+    run->answered = answered;
+    if (loop_now() >= run->answer_due_at)
+        stream_break(stream, "the reducer timed out");
+    loop_wake(run->answer_due_at);
+}
+
+static bool reducer_step(struct run *run)
+{
+    struct stream *stream = run->stream;
+    bool moved = false;
+    bool ended = run->recheck.task.process || reducer_feed(run, &moved);
+    const struct process *process = run->reducer.task.process;
+    int exit = process ? process->exit : 0;
+    if (ended && (exit != 0 || recheck_step(run, &run->recheck))) {
+        stream_reducer_end(stream, exit, process && process->killed);
+        reducer_stage_stop(&run->reducer);
+        recheck_free(&run->recheck);
+        return true;
+    }
+    reducer_timeout_step(run);
+    return moved;
 }
 
 bool run_step(struct run *run)
 {
     struct stream *stream = run->stream;
-    if (stream->done) {
+    bool was_done = stream->state == STREAM_DONE;
+    if (stream->state == STREAM_RUNNING && !run->files_settled)
+        run_files_settle(run);
+    if (stream->state == STREAM_DONE) {
         run_stop(run);
-        return false;
+        return !was_done;
     }
     bool moved = false;
-    run->junction.closed |= stream->branch_count > run->leaf_count;
-    if (run->junction.resident && !run->junction.closed) {
-        moved = junction_step(&run->junction, stream);
-    } else if (stage_step(run, &run->reducer, &stream->reducer, stream->job.reducer, &moved)) {
-        stream_reducer_end(stream, run->reducer.process->exit, run->reducer.process->killed);
-        task_stop(&run->reducer);
+    if (stream->order == ORDER_CANCEL) {
+        reducer_stage_stop(&run->reducer);
+        recheck_free(&run->recheck);
+    } else {
+        moved = reducer_step(run);
     }
-    if (stage_step(run, &run->down_filter, &stream->down_filter, stream->job.down_filter, &moved)) {
-        stream_filter_end(stream, run->down_filter.process->exit);
-        task_stop(&run->down_filter);
-    }
+    moved |= filter_step(run);
     moved |= leaves_start(run);
-    for (size_t i = 0; i < run->started_count && !stream->done; i++)
+    for (size_t i = 0; i < run->started_count && stream->state != STREAM_DONE; i++)
         moved |= leaf_step(&run->leaves[i]);
     return moved;
 }

@@ -6,18 +6,7 @@
 #include "launch/copy.h"
 #include "launch/run.h"
 #include "launch/shell.h"
-
-/* Strings, each ended by a NUL, as a new array of pointers that is ended by NULL. */
-static char **strings_index(const struct buffer *strings)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < strings->length; i++)
-        count += strings->data[i] == '\0';
-    char **index = memory_new(count + 1, sizeof *index), *at = strings->data;
-    for (size_t i = 0; i < count; at += strlen(at) + 1)
-        index[i++] = at;
-    return index;
-}
+#include "launch/sudo.h"
 
 static bool path_has(const char *path, const char *directory)
 {
@@ -28,19 +17,19 @@ static bool path_has(const char *path, const char *directory)
     return false;
 }
 
-static void path_put(const struct site *site, struct buffer *out)
+static void path_put(const struct run *run, struct buffer *out)
 {
-    const char *path = getenv("PATH");
+    const char *path = getenv("PATH"), *files = run_files_path(run);
     if (!path)
         path = "/usr/bin:/bin";
     buffer_put_text(out, "PATH=");
-    if (site->files)
-        buffer_printf(out, "%s:", site->files);
+    if (files)
+        buffer_printf(out, "%s:", files);
     if (!path_has(path, copy_directory()))
         buffer_printf(out, "%s:", copy_directory());
     buffer_printf(out, "%s%c", path, 0);
-    if (site->files)
-        buffer_printf(out, "TBON_FILES=%s%c", site->files, 0);
+    if (files)
+        buffer_printf(out, "TBON_FILES=%s%c", files, 0);
 }
 
 void run_variables(const struct run *run, const char *host, const struct branch *leaf,
@@ -50,17 +39,18 @@ void run_variables(const struct run *run, const char *host, const struct branch 
     buffer_printf(out, "TBON_HOST=%s%cTBON_SIZE=%u%c", host, 0, stream->job.size, 0);
     if (leaf)
         buffer_printf(out, "TBON_RANK=%u%c", job_rank(&stream->job, leaf->first_rank), 0);
-    if ((stream->job.flags & JOB_CLOCKS) && !stream->clock_foreign)
+    if ((stream->job.flags & JOB_CLOCKS) && !stream->node->driver.clock_foreign)
         buffer_printf(out, "TBON_CLOCK_OFFSET=%.6f%cTBON_CLOCK_ERROR=%.6f%c", stream->clock_offset,
                       0, stream->clock_error + 1e-6, 0);
 }
 
-/* What an enclosing tree set must not pass for this one's. */
+/* Copies the environment, without the variables that an enclosing tree may have set. */
 static void inherited_put(struct buffer *out)
 {
     static const char *const ours[] = {"PATH=",      "TBON_HOST=",         "TBON_SIZE=",
                                        "TBON_RANK=", "TBON_CLOCK_OFFSET=", "TBON_CLOCK_ERROR=",
-                                       "TBON_LOOP=", "TBON_FILES="};
+                                       "TBON_LOOP=", "TBON_FILES=",        "TBON_LEVEL=",
+                                       "TBON_KEYS="};
     for (char **variable = environ; *variable; variable++) {
         bool kept = true;
         for (size_t i = 0; i < COUNT_OF(ours); i++)
@@ -70,59 +60,36 @@ static void inherited_put(struct buffer *out)
     }
 }
 
-/* Appends the path of the program that sh would run for a name; false if it might do otherwise. */
-static bool program_find(const char *path, struct span name, struct buffer *out)
-{
-    static const char built_in[] = " alias bg cd command echo false fc fg getopts hash jobs kill "
-                                   "printf pwd read test time true type ulimit umask unalias wait ";
-    buffer_printf(out, " %.*s ", (int)name.length, name.data);
-    if (strstr(built_in, buffer_string(out)) || memchr(name.data, '/', name.length))
-        return false;
-    for (const char *at = path; *at == '/'; at += *at == ':') {
-        int length = (int)strcspn(at, ":");
-        out->length = 0;
-        buffer_printf(out, "%.*s/%.*s", length, at, (int)name.length, name.data);
-        if (access(buffer_string(out), X_OK) == 0)
-            return true;
-        at += length;
-    }
-    return false;
-}
-
 /* A program with plain arguments needs no shell, which would double its start-up. */
 static bool plain_words_put(const char *path, const char *command, struct buffer *out)
 {
-    size_t length = strcspn(command, " ");
-    if (!shell_is_plain(command) || !program_find(path, (struct span){command, length}, out))
-        return false;
-    for (const char *at = command; *at; at += length + strspn(at + length, " ")) {
-        length = strcspn(at, " ");
-        buffer_put_u8(out, '\0');
-        buffer_put(out, at, length);
-    }
+    struct buffer words = {0};
+    bool is_plain = shell_split(command, &words) && shell_find(path, span_of(words.data), out);
     buffer_put_u8(out, '\0');
-    return true;
+    buffer_put(out, words.data, words.length);
+    buffer_free(&words);
+    return is_plain;
 }
 
-const char *run_own_arguments(const struct run *run, const char *command, const char *name)
+bool run_own_words(const struct run *run, const char *command, const char *name,
+                   struct buffer *words)
 {
     struct buffer path = {0}, program = {0};
-    struct span first = {command, strcspn(command, " ")};
     struct stat found, own;
-    path_put(run->site, &path);
-    bool is_own = shell_is_plain(command) && span_equal(first, span_of(name)) &&
-                  program_find(path.data + strlen("PATH="), first, &program) &&
+    path_put(run, &path);
+    bool is_own = shell_split(command, words) && strcmp(words->data, name) == 0 &&
+                  shell_find(path.data + strlen("PATH="), span_of(name), &program) &&
                   stat(program.data, &found) == 0 && stat(copy_path(), &own) == 0 &&
                   found.st_dev == own.st_dev && found.st_ino == own.st_ino;
     buffer_free(&path);
     buffer_free(&program);
-    return is_own ? command + first.length : NULL;
+    return is_own;
 }
 
 static int words_start(struct task *task, const struct buffer *words, struct process_setup *setup,
                        struct error *error)
 {
-    char **index = strings_index(words);
+    char **index = shell_words_index(words);
     setup->program = index[0];
     setup->words = index + 1;
     int status = task_start(task, setup, error);
@@ -130,35 +97,87 @@ static int words_start(struct task *task, const struct buffer *words, struct pro
     return status;
 }
 
+static bool shell_is_posix(const char *shell)
+{
+    const char *slash = strrchr(shell, '/'), *name = slash ? slash + 1 : shell;
+    return strcmp(name, "sh") == 0 || strcmp(name, "dash") == 0 || strcmp(name, "bash") == 0;
+}
+
+static int command_start(struct run *run, struct task *task, const char *command,
+                         const struct buffer *variables, struct process_setup *setup,
+                         struct error *error)
+{
+    const struct job *job = &run->stream->job;
+    const char *path = variables->data + strlen("PATH=");
+    bool is_command = task->role == TASK_COMMAND;
+    struct buffer words = {0};
+    int status = -1;
+    if (is_command && *job->sudo_user) {
+        if (sudo_words_put(run, variables, &words, error) == 0)
+            status = words_start(task, &words, setup, error);
+        buffer_free(&words);
+        return status;
+    }
+    /* After a change of directory, it takes the shell to put $PWD right. */
+    if (!setup->directory && !*job->shell && plain_words_put(path, command, &words))
+        status = words_start(task, &words, setup, error);
+    if (status < 0) {
+        /* Only for these shells is the wrapping of a reducer's stages written. */
+        const char *shell = task->marked                               ? "sh"
+                            : is_command || shell_is_posix(job->shell) ? job->shell
+                                                                       : "";
+        words.length = 0;
+        shell_words_put(path, shell, command, &words);
+        if (job->flags & JOB_COPY)
+            buffer_printf(&words, "%s%c", copy_path(), 0);
+        status = words_start(task, &words, setup, error);
+    }
+    buffer_free(&words);
+    return status;
+}
+
+/* Tells a command which columns the reducer groups by, so that it can keep them as written. */
+static void keys_put(const char *reducer, struct buffer *out)
+{
+    const char *call = strstr(reducer, "tbon-reduce "), *keys = call ? strstr(call, " -g") : NULL;
+    if (keys)
+        keys += strlen(" -g");
+    else if (call && (keys = strstr(call, " --group")))
+        keys += strlen(" --group");
+    else
+        return;
+    keys += strspn(keys, " =");
+    bool quoted = *keys == '\'' || *keys == '"';
+    size_t length = strcspn(keys + quoted, !quoted ? " \t\n" : *keys == '"' ? "\"" : "'");
+    buffer_printf(out, "TBON_KEYS=%.*s%c", (int)length, keys + quoted, 0);
+}
+
 int run_task_start(struct run *run, struct task *task, const char *command,
                    const struct branch *leaf, bool with_stdin, struct error *error)
 {
     const struct job *job = &run->stream->job;
-    bool moves = run->site->kind == SITE_LOCAL && *job->directory;
-    struct buffer variables = {0}, words = {0};
-    path_put(run->site, &variables);
+    bool moves = run->owner->kind == NODE_PROCESS_LOCAL && *job->directory;
+    struct buffer variables = {0};
+    path_put(run, &variables);
     inherited_put(&variables);
     run_variables(run, task->errors.name, leaf, &variables);
-    if (command == job->command && (job->flags & JOB_LOOP))
+    if (task->role == TASK_COMMAND && (job->flags & JOB_LOOP))
         buffer_printf(&variables, "TBON_LOOP=1%c", 0);
-    char **environment = strings_index(&variables);
+    if (task->role == TASK_COMMAND)
+        keys_put(job->reducer, &variables);
+    /* A node's plain reducer is given its own leaves' rows as well as states. */
+    if (task->role == TASK_LEAF_REDUCER ||
+        (task->role == TASK_NODE_REDUCER && !(run->reduction && run->leaf_count)))
+        buffer_printf(&variables, "TBON_LEVEL=%s%c", leaf ? "leaf" : "merge", 0);
+    char **environment = shell_words_index(&variables);
     struct process_setup setup = {.environment = environment,
                                   .directory = moves ? job->directory : NULL,
                                   .with_stdin = with_stdin,
                                   .own_group = true};
-    int status = -1;
-    /* After a change of directory, it takes the shell to put $PWD right. */
-    if (!moves && plain_words_put(variables.data + strlen("PATH="), command, &words))
-        status = words_start(task, &words, &setup, error);
-    if (status < 0) {
-        words.length = 0;
-        buffer_printf(&words, "/bin/sh%c/bin/sh%c-c%c%s%c", 0, 0, 0, command, 0);
-        status = words_start(task, &words, &setup, error);
-    }
+    int status = command_start(run, task, command, &variables, &setup, error);
     /* A start waits for the child's turn on a processor, which on a busy machine is long. */
-    channels_beat(run->site);
+    channels_beat(run->owner);
     free(environment);
-    buffer_free(&words);
     buffer_free(&variables);
     return status;
 }

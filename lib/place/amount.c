@@ -6,15 +6,15 @@
 double amount_scale(double largest)
 {
     double scale = 1;
-    while (scale < LARGEST_EXACT_POWER && largest * scale * 10 <= AMOUNT_MOST)
+    while (scale < LARGEST_EXACT_POWER && largest * scale * 10 <= AMOUNT_MAX)
         scale *= 10;
     return scale;
 }
 
 int64_t amount_of(double value, double scale)
 {
-    if (value * scale >= 2 * AMOUNT_MOST)
-        return (int64_t)(2 * AMOUNT_MOST);
+    if (value * scale >= 2 * AMOUNT_MAX)
+        return (int64_t)(2 * AMOUNT_MAX);
     /* The quotient is correctly rounded, so it equals `value` if that was read from this decimal.
      */
     int64_t above = (int64_t)(value * scale) + 1;

@@ -6,15 +6,14 @@
 
 #include <math.h>
 
-#include "base/memory.h"
-#include "place/ranking.h"
+#include "base/map.h"
 
-enum { ROUNDINGS_MOST = 10 };
+enum { ROUNDINGS_MAX = 10 };
 
 struct subject {
     const struct problem *problem;
     struct placement running;
-    bool *counted; /* of each task. Not so on a node that its running tasks put over a limit */
+    bool *counted; /* per task; false on a node that its running tasks overload */
 };
 
 /* Tasks with equal demands. */
@@ -27,14 +26,10 @@ static size_t quotient_up(wide_amount total, wide_amount each)
     return total > 0 ? (size_t)((total + each - 1) / each) : 0;
 }
 
-/* The nodes with running tasks, and the largest others until all the demand has room. */
-static size_t bound_by_volume(const struct subject *subject, size_t resource)
+/* Counts the nodes with running tasks, and then the largest others until `wanted` fits. */
+static size_t nodes_for_volume(const struct subject *subject, size_t resource, wide_amount wanted)
 {
     const struct problem *problem = subject->problem;
-    wide_amount wanted = 0;
-    for (uint32_t task = 0; task < problem->task_count; task++)
-        if (subject->counted[task])
-            wanted += problem_demand(problem, task)[resource];
     size_t count = 0;
     for (uint32_t node = 0; node < problem->node_count; node++)
         if (!mix_is_empty(&subject->running.mixes[node])) {
@@ -42,15 +37,25 @@ static size_t bound_by_volume(const struct subject *subject, size_t resource)
             if (placement_is_sound(&subject->running, node))
                 wanted -= problem_capacity(problem, node)[resource];
         }
-    uint32_t *order = ranking_descending(problem->capacities + resource, problem->resource_count,
+    uint32_t *order = amounts_descending(problem->capacities + resource, problem->resource_count,
                                          problem->node_count);
     for (size_t i = 0; i < problem->node_count && wanted > 0; i++)
-        if (mix_is_empty(&subject->running.mixes[order[i]])) {
+        if (mix_is_empty(&subject->running.mixes[order[i]]) &&
+            !problem_is_closed(problem, order[i])) {
             count++;
             wanted -= problem_capacity(problem, order[i])[resource];
         }
     free(order);
-    return count + (wanted > 0);
+    return wanted > 0 ? problem->node_count + 1 : count;
+}
+
+static size_t bound_by_volume(const struct subject *subject, size_t resource)
+{
+    wide_amount wanted = 0;
+    for (uint32_t task = 0; task < subject->problem->task_count; task++)
+        if (subject->counted[task])
+            wanted += problem_demand(subject->problem, task)[resource];
+    return nodes_for_volume(subject, resource, wanted);
 }
 
 /* Fekete and Schepers: a size is rounded down to whole parts of which k fill a node. */
@@ -68,7 +73,7 @@ static size_t bound_by_rounding(const struct size_run *runs, size_t count, int64
     return quotient_up(total, (wide_amount)k * (k + 1));
 }
 
-/* Martello and Toth: without the tasks under some size, those too large to join one fill a node. */
+/* Martello and Toth: ignore tasks under a threshold; one that leaves less room fills a node. */
 static size_t bound_by_threshold(const struct size_run *runs, size_t count, int64_t capacity)
 {
     wide_amount total = 0, most = 0;
@@ -83,7 +88,60 @@ static size_t bound_by_threshold(const struct size_run *runs, size_t count, int6
     return quotient_up(most, capacity);
 }
 
-/* As if every node were the largest. */
+/* The better of the two bounds above, on the bins of that capacity. The sizes descend. */
+static size_t bins_needed(const struct size_run *runs, size_t count, int64_t capacity)
+{
+    size_t bound = bound_by_threshold(runs, count, capacity);
+    for (int64_t k = 1; k <= ROUNDINGS_MAX; k++) {
+        size_t rounded = bound_by_rounding(runs, count, capacity, k);
+        bound = MAX(bound, rounded);
+    }
+    return bound;
+}
+
+/* Packs the tasks' shares into devices, and then counts the nodes that have so many. */
+static size_t bound_by_devices(const struct subject *subject)
+{
+    const struct problem *problem = subject->problem;
+    const struct device_rule *devices = &problem->devices;
+    if (!devices->needs || !devices->most)
+        return 0;
+    int64_t *shares = memory_new(problem->task_count, sizeof *shares);
+    for (size_t task = 0; task < problem->task_count; task++)
+        shares[task] = devices->needs[task].share;
+    uint32_t *order = amounts_descending(shares, 1, problem->task_count);
+    struct size_run *runs = memory_new(problem->task_count, sizeof *runs);
+    size_t count = 0;
+    for (const uint32_t *task = order; task < order + problem->task_count; task++) {
+        if (count == 0 || runs[count - 1].size != shares[*task])
+            runs[count++].size = shares[*task];
+        runs[count - 1].count += subject->counted[*task] ? devices->needs[*task].count : 0;
+    }
+    wide_amount unit = problem_largest(problem, devices->resource) / (int64_t)devices->most;
+    size_t needed = bins_needed(runs, count, DEVICE_WHOLE);
+    free(runs);
+    free(order);
+    free(shares);
+    return nodes_for_volume(subject, devices->resource, unit * (int64_t)needed);
+}
+
+/* Each new task of a group that is kept apart needs a node of its own. */
+static size_t bound_by_groups(const struct subject *subject)
+{
+    const struct problem *problem = subject->problem;
+    struct map sizes = {.value_size = sizeof(size_t)};
+    size_t bound = 0;
+    for (size_t task = 0; problem->apart && task < problem->task_count; task++)
+        if (subject->counted[task] && problem->apart[task] != NONE &&
+            problem->tasks[task].running_on == NONE) {
+            size_t size = ++*(size_t *)map_get(&sizes, MAP_KEY(problem->apart[task]));
+            bound = MAX(bound, size);
+        }
+    map_free(&sizes);
+    return bound;
+}
+
+/* Packs the tasks as if every node were as large as the largest. */
 static size_t bound_by_sizes(const struct subject *subject, size_t resource)
 {
     const struct problem *problem = subject->problem;
@@ -99,19 +157,16 @@ static size_t bound_by_sizes(const struct subject *subject, size_t resource)
             runs[count++].size = size;
         runs[count - 1].count += subject->counted[order[i]];
     }
-    size_t bound = bound_by_threshold(runs, count, capacity);
-    for (int64_t k = 1; k <= ROUNDINGS_MOST; k++) {
-        size_t rounded = bound_by_rounding(runs, count, capacity, k);
-        bound = MAX(bound, rounded);
-    }
+    size_t bound = bins_needed(runs, count, capacity);
     free(order);
     free(runs);
     return bound;
 }
 
 /*
- * The nodes that hold this load, in capacities of the largest, and these pal streams. Whatever a
- * stream is said to be worth, no node holds more load and streams than at the best count of them.
+ * A Lagrangian bound on the nodes needed for this load, in units of the largest capacity, and these
+ * pal streams. For any weight given to a stream, a node holds at most the weighted total that it
+ * would hold at its best count of streams.
  */
 static double nodes_for_streams(const struct correction *correction, double load, double streams)
 {
@@ -130,7 +185,7 @@ static double nodes_for_streams(const struct correction *correction, double load
     return bound;
 }
 
-/* Each hd task has a node to itself, as far as video goes. */
+/* An hd task shares its node with no other video, so each adds one node to the bound. */
 static size_t bound_by_streams(const struct subject *subject)
 {
     const struct problem *problem = subject->problem;
@@ -138,7 +193,7 @@ static size_t bound_by_streams(const struct subject *subject)
     wide_amount loads[STREAM_TYPES] = {0};
     double streams = 0, capacity = fmax((double)problem_largest(problem, 0), 1);
     for (uint32_t task = 0; task < problem->task_count; task++) {
-        const struct task *about = &problem->tasks[task];
+        const struct place_task *about = &problem->tasks[task];
         if (!subject->counted[task])
             continue;
         tasks[about->type]++;
@@ -165,7 +220,9 @@ size_t bound_nodes(const struct placement *placement, bool of_all)
         subject.counted[task] = node == NONE ? of_all || placement->node_of[task] != NONE
                                              : placement_is_sound(&subject.running, node);
     }
+    size_t by_devices = bound_by_devices(&subject), by_groups = bound_by_groups(&subject);
     size_t bound = bound_by_streams(&subject);
+    bound = MAX(bound, MAX(by_devices, by_groups));
     for (size_t resource = 0; resource < problem->resource_count; resource++) {
         size_t by_volume = bound_by_volume(&subject, resource);
         size_t by_sizes = bound_by_sizes(&subject, resource);
@@ -173,5 +230,26 @@ size_t bound_nodes(const struct placement *placement, bool of_all)
     }
     placement_free(&subject.running);
     free(subject.counted);
+    return bound;
+}
+
+size_t bound_nodes_moving(const struct placement *placement, bool of_all)
+{
+    struct placement running, view = *placement;
+    struct problem freed = *placement->problem;
+    placement_start(&running, placement->problem);
+    freed.closed = NULL;
+    freed.apart = NULL;
+    freed.tasks = memory_copy(freed.tasks, freed.task_count * sizeof *freed.tasks);
+    /* A node that is over its limits holds more than the bounds allow for, unless it is emptied. */
+    bool has_overload = false;
+    for (struct place_task *task = freed.tasks; task < freed.tasks + freed.task_count; task++) {
+        has_overload |= task->running_on != NONE && !placement_is_sound(&running, task->running_on);
+        task->running_on = NONE;
+    }
+    view.problem = &freed;
+    size_t bound = has_overload ? 1 : bound_nodes(&view, of_all);
+    placement_free(&running);
+    free(freed.tasks);
     return bound;
 }

@@ -1,13 +1,12 @@
-/* A number of nodes that no placement can do without. */
-#ifndef PLACE_BOUND_H
-#define PLACE_BOUND_H
+/* A lower bound on the number of nodes that a placement needs. */
+#pragma once
 
 #include "place/placement.h"
 
 /*
- * For the tasks that `placement` has placed, or for all of them if `of_all`. It is over the
- * number of nodes if that shows that they cannot be placed.
+ * The bound for the tasks that `placement` has placed, or for all of them if `of_all`. A result
+ * above the number of nodes proves that they cannot be placed.
  */
 size_t bound_nodes(const struct placement *placement, bool of_all);
-
-#endif
+/* The same, if running tasks may move. */
+size_t bound_nodes_moving(const struct placement *placement, bool of_all);

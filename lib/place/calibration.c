@@ -6,8 +6,11 @@
 #include "base/memory.h"
 
 /* The clock's resolution, in seconds. */
-#define CPU_LEAST 1e-6
-/* Signs of waiting: this share of the processors in use, or this much of a copy's time alone. */
+#define CPU_MIN 1e-6
+/*
+ * Copies are taken to have waited for a processor if they used SHARE_FULL of the processors, or if
+ * each got less than SHARE_STARVED of the time that one copy gets alone.
+ */
 #define SHARE_FULL 0.95
 #define SHARE_STARVED 0.75
 
@@ -33,15 +36,15 @@ void calibration_add(struct calibration *calibration, size_t copies, double cpu,
         calibration->levels[calibration->count++] = (struct level){0};
     }
     struct level *level = &calibration->levels[copies - 1];
-    cpu = fmax(cpu, CPU_LEAST);
+    cpu = fmax(cpu, CPU_MIN);
     moments_add(&level->cpu, cpu / (double)copies);
     moments_add(&level->use, cpu / (wall * calibration->processors));
     level->stopped |= stopped;
 }
 
 /*
- * Copies that finish have each done the same work, however long they waited for a processor, so
- * their seconds compare. Those that were stopped have not, and their rates do.
+ * Copies that finished did equal work, so their processor seconds are compared. Copies that were
+ * stopped did not, so their rates of processor use are compared.
  */
 static void level_compare(const struct calibration *calibration, size_t copies,
                           struct calibration_row *row)
@@ -65,8 +68,8 @@ bool calibration_is_full(const struct calibration *calibration, size_t copies)
 }
 
 /*
- * Neighbours that decrease are pooled, which is the least squares fit. Copies that were starved
- * never lower an earlier factor.
+ * Isotonic regression, by pooling adjacent violators. A level whose copies were starved never
+ * lowers an earlier factor.
  */
 static void factors_smooth(const struct calibration *calibration, struct calibration_row *rows)
 {
@@ -90,6 +93,6 @@ struct calibration_row *calibration_rows(const struct calibration *calibration)
         level_compare(calibration, i + 1, &rows[i]);
     factors_smooth(calibration, rows);
     for (struct calibration_row *row = rows; row < rows + calibration->count; row++)
-        row->factor = fmin(fmax(row->factor, 1), CORRECTION_FACTOR_MOST);
+        row->factor = fmin(fmax(row->factor, 1), CORRECTION_FACTOR_MAX);
     return rows;
 }

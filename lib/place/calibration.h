@@ -1,18 +1,17 @@
 /* From the processor time of copies of a task, run at once, to its load and correction factors. */
-#ifndef PLACE_CALIBRATION_H
-#define PLACE_CALIBRATION_H
+#pragma once
 
 #include "place/correction.h"
 
 struct moments {
-    double count, mean, squares; /* the last, of the differences from the mean */
+    double count, mean, squares; /* squares: the sum of squared deviations from the mean */
 };
 
 /* The runs of one count of copies. */
 struct level {
     struct moments cpu; /* seconds, for each copy */
     struct moments use; /* the share of the processors, for all of them */
-    bool stopped;       /* by the clock, in some run, and not by the end of their work */
+    bool stopped;       /* some run was ended by the time limit */
 };
 
 /* Set `processors`, and leave the rest zero. The caller frees `levels`. */
@@ -22,20 +21,18 @@ struct calibration {
     size_t count, capacity;
 };
 
-/* A spread is NaN without repeats. */
+/* The result for one count of copies. Standard deviations are NaN without repeated runs. */
 struct calibration_row {
     double measured, measured_sd; /* what a copy costs, as a multiple of its cost alone */
-    double factor;                /* the nearest that starts at 1 and never decreases */
+    double factor;                /* `measured`, fitted to start at 1 and never decrease */
     double use, use_sd;
-    bool starved; /* they seem to have done less for want of processors, so `measured` is too low */
+    bool starved; /* the copies lacked processors, so `measured` is too low */
 };
 
-/* `copies` is at most one more than the most so far. */
+/* Records one run. `copies` may exceed the largest count so far by at most one. */
 void calibration_add(struct calibration *calibration, size_t copies, double cpu, double wall,
                      bool stopped);
-/* Whether one more than so many copies would be predicted not to fit. */
+/* Whether `copies` + 1 copies are predicted not to fit on the processors. */
 bool calibration_is_full(const struct calibration *calibration, size_t copies);
-/* One for each level. The caller frees them. */
+/* Returns a row for each level. The caller frees them. */
 struct calibration_row *calibration_rows(const struct calibration *calibration);
-
-#endif

@@ -19,7 +19,7 @@ bool stream_type_parse(const char *text, size_t length, enum stream_type *type)
     return false;
 }
 
-/* By type and streams, and then the largest factor first. */
+/* Orders rows by type, then by streams, and then by descending factor. */
 static int row_compare(const void *left, const void *right)
 {
     const struct correction_row *a = left, *b = right;
@@ -40,7 +40,7 @@ static void factors_interpolate(struct factor *factors, const struct correction_
             (struct factor){low * (width - step) + high * step, width * (int64_t)FACTOR_SCALE};
 }
 
-/* From the sorted rows of one type. */
+/* Interpolates the factor for each count of streams from the sorted rows of one type. */
 static int factors_fill(struct factor *factors, const struct correction_row *rows, size_t count,
                         bool of_many_hosts, struct error *error)
 {

@@ -1,6 +1,5 @@
 /* The correction function: by how much the load of a node exceeds the sum of its tasks' loads. */
-#ifndef PLACE_CORRECTION_H
-#define PLACE_CORRECTION_H
+#pragma once
 
 #include <stddef.h>
 
@@ -8,7 +7,7 @@
 #include "place/amount.h"
 
 enum stream_type { STREAM_PAL, STREAM_HD, STREAM_NIL, STREAM_TYPES };
-enum { CORRECTION_STREAMS_MOST = 4096, CORRECTION_FACTOR_MOST = 1000 };
+enum { CORRECTION_STREAMS_MAX = 4096, CORRECTION_FACTOR_MAX = 1000 };
 
 extern const char *const stream_type_names[STREAM_TYPES];
 
@@ -46,7 +45,7 @@ static inline bool correction_covers(const struct correction *correction, enum s
     return !correction->factors[type] || streams <= correction->last[type];
 }
 
-/* Beyond the table, its last factor: the least that the true one can be. */
+/* Beyond the table this gives its last factor, which is a lower bound on the true one. */
 static inline struct factor correction_factor(const struct correction *correction,
                                               enum stream_type type, uint64_t streams)
 {
@@ -77,5 +76,3 @@ static inline bool factor_fits(struct factor factor, int64_t load, int64_t capac
 {
     return (wide_amount)load * factor.numerator <= (wide_amount)capacity * factor.denominator;
 }
-
-#endif

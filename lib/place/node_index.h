@@ -1,6 +1,5 @@
 /* Finds the node that a task should go to, in time logarithmic in the number of nodes. */
-#ifndef PLACE_NODE_INDEX_H
-#define PLACE_NODE_INDEX_H
+#pragma once
 
 #include "place/placement.h"
 
@@ -11,16 +10,15 @@ enum strategy {
 
 struct node_index;
 
-/* It knows no node at first. The placement is borrowed. */
+/* The index starts with no nodes. The placement is borrowed. */
 struct node_index *node_index_new(struct placement *placement, enum strategy strategy);
 void node_index_free(struct node_index *index);
 
-/* Makes a node available. From then on its tasks may change only through the two calls below. */
-void node_index_offer(struct node_index *index, uint32_t node);
+/* Makes a node available. From then on its tasks may change only through the calls below. */
+void node_index_consider(struct node_index *index, uint32_t node);
 void node_index_place(struct node_index *index, uint32_t task, uint32_t node);
+void node_index_place_on(struct node_index *index, uint32_t task, uint32_t node, uint64_t devices);
 void node_index_withdraw(struct node_index *index, uint32_t task);
 
 /* The node for a task that is not running, or NONE. Ties go to the first node. */
 uint32_t node_index_find(const struct node_index *index, uint32_t task);
-
-#endif

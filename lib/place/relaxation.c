@@ -9,13 +9,13 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-enum { NEW_PATTERNS_MOST = 64, COLUMNS_FOR_SIZE = 24, CELLS_FOR_STEP = 24, LANES = 4 };
+enum { NEW_PATTERNS_MAX = 64, COLUMNS_FOR_SIZE = 24, CELLS_FOR_STEP = 24, LANES = 4 };
 
 #define FIRST_MARKUP 0.001
 #define MARKUP_GROWTH 4
-#define GAIN_LEAST 1e-7
-#define PIVOT_LEAST 1e-6
-#define AMOUNT_LEAST (-1e-7)
+#define GAIN_MIN 1e-7
+#define PIVOT_MIN 1e-6
+#define AMOUNT_MIN (-1e-7)
 #define NODES_TOLERANCE 1e-4
 /* Costs and counts are raised at random by less than this, so that ties cannot cause cycles. */
 #define PERTURBATION 1e-7
@@ -26,16 +26,16 @@ struct column {
 };
 
 struct relaxation {
-    const struct stock *stock;
+    const struct item_set *items;
     struct pattern_table *table;
     struct budget *budget;
     size_t rows;
     struct column *columns; /* the known patterns; the first have one task each */
     size_t column_count, column_capacity;
-    uint32_t *usable; /* those that are in stock */
+    uint32_t *usable; /* the columns that the remaining items can form */
     size_t usable_count, usable_capacity;
-    struct column basis[SIZES_MOST];
-    double amounts[SIZES_MOST], prices[SIZES_MOST], raises[SIZES_MOST];
+    struct column basis[SIZES_MAX];
+    double amounts[SIZES_MAX], prices[SIZES_MAX], raises[SIZES_MAX];
     double *inverse;
     double markup; /* see singles_charge */
     uint64_t random;
@@ -69,15 +69,16 @@ static double *inverse_row(const struct relaxation *relaxation, size_t row)
 }
 
 /*
- * At first a task alone on a node is charged only its share of the node and a markup. That caps
- * the prices near where they will end, and saves most of the steps. The markup grows to a node.
+ * Stabilises the dual prices: at first a task alone on a node costs only its share of the node plus
+ * a markup. That caps the prices near their final values, and saves most of the steps. The markup
+ * then grows until such a task costs a whole node.
  */
 static void singles_charge(struct relaxation *relaxation, double markup)
 {
-    const struct stock *stock = relaxation->stock;
+    const struct item_set *items = relaxation->items;
     relaxation->markup = markup;
     for (size_t size = 0; size < relaxation->rows; size++) {
-        double share = (double)stock->sizes[size] / stock->capacity;
+        double share = (double)items->sizes[size] / items->capacity;
         relaxation->columns[size].cost = fmin(share + markup, 1) + relaxation->raises[size];
         relaxation->prices[size] = 0;
     }
@@ -101,17 +102,17 @@ static void basis_reset(struct relaxation *relaxation)
     singles_charge(relaxation, FIRST_MARKUP);
 }
 
-struct relaxation *relaxation_new(const struct stock *stock)
+struct relaxation *relaxation_new(const struct item_set *items)
 {
-    struct pattern_table *table = pattern_table_new(stock);
+    struct pattern_table *table = pattern_table_new(items);
     if (!table)
         return NULL;
     struct relaxation *relaxation = memory_new(1, sizeof *relaxation);
-    relaxation->stock = stock;
+    relaxation->items = items;
     relaxation->table = table;
-    relaxation->rows = stock->size_count;
+    relaxation->rows = items->size_count;
     relaxation->inverse = memory_new(relaxation->rows * relaxation->rows, sizeof(double));
-    for (size_t size = 0; size < stock->size_count; size++) {
+    for (size_t size = 0; size < items->size_count; size++) {
         column_add(relaxation, &(struct pattern){1, {{(uint16_t)size, 1}}});
         relaxation->raises[size] = PERTURBATION * random_unit(&relaxation->random);
     }
@@ -146,7 +147,7 @@ static void row_subtract(double *restrict row, const double *restrict other, dou
         row[at] -= times * other[at];
 }
 
-/* By how much each amount falls for one node of the pattern. */
+/* Computes the simplex direction: how much each basic amount falls per node of the pattern. */
 static void direction_find(const struct relaxation *relaxation, const struct pattern *pattern,
                            double *direction)
 {
@@ -174,15 +175,15 @@ static void basis_exchange(struct relaxation *relaxation, size_t leaving,
     relaxation->budget->spent += 2 * rows + relaxation->usable_count;
 }
 
-/* Brings in a column that gains. False if rounding has left no row to give way. */
+/* Pivots an improving column into the basis. Returns false if rounding left no pivot row. */
 static bool primal_step(struct relaxation *relaxation, const struct column *entering)
 {
-    double direction[SIZES_MOST], least = INFINITY;
+    double direction[SIZES_MAX], least = INFINITY;
     direction_find(relaxation, &entering->pattern, direction);
     size_t leaving = relaxation->rows;
     for (size_t row = 0; row < relaxation->rows; row++) {
         double amount = fmax(relaxation->amounts[row], 0) + 1e-11;
-        if (direction[row] > PIVOT_LEAST && amount < least * direction[row]) {
+        if (direction[row] > PIVOT_MIN && amount < least * direction[row]) {
             leaving = row;
             least = amount / direction[row];
         }
@@ -193,7 +194,7 @@ static bool primal_step(struct relaxation *relaxation, const struct column *ente
     return true;
 }
 
-/* Takes out a row whose amount is negative, for the column that loses least. */
+/* Pivots out a row whose amount is negative, for the column that the dual ratio test picks. */
 static bool dual_step(struct relaxation *relaxation, size_t leaving)
 {
     const struct column *entering = NULL;
@@ -201,7 +202,7 @@ static bool dual_step(struct relaxation *relaxation, size_t leaving)
     for (size_t i = 0; i < relaxation->usable_count; i++) {
         const struct column *column = &relaxation->columns[relaxation->usable[i]];
         double rise = -pattern_total(&column->pattern, inverse_row(relaxation, leaving));
-        if (rise <= PIVOT_LEAST)
+        if (rise <= PIVOT_MIN)
             continue;
         double loss = fabs(column_gain(relaxation, column)) + 1e-9;
         if (loss < least * rise) {
@@ -211,19 +212,19 @@ static bool dual_step(struct relaxation *relaxation, size_t leaving)
     }
     if (!entering)
         return false;
-    double direction[SIZES_MOST];
+    double direction[SIZES_MAX];
     direction_find(relaxation, &entering->pattern, direction);
     basis_exchange(relaxation, leaving, entering, direction);
     return true;
 }
 
-/* Computes the amounts. False if rounding has spoilt the inverse so far that they are wrong. */
+/* Computes the basic amounts. Returns false if rounding errors in the inverse make them wrong. */
 static bool amounts_compute(struct relaxation *relaxation)
 {
     size_t rows = relaxation->rows;
-    double wanted[SIZES_MOST], lacking[SIZES_MOST];
+    double wanted[SIZES_MAX], lacking[SIZES_MAX];
     for (size_t size = 0; size < rows; size++)
-        lacking[size] = wanted[size] = relaxation->stock->counts[size] + relaxation->raises[size];
+        lacking[size] = wanted[size] = relaxation->items->counts[size] + relaxation->raises[size];
     for (size_t row = 0; row < rows; row++) {
         double amount = 0;
         for (size_t size = 0; size < rows; size++)
@@ -247,7 +248,7 @@ static bool amounts_mend(struct relaxation *relaxation)
         for (size_t row = 1; row < relaxation->rows; row++)
             if (relaxation->amounts[row] < relaxation->amounts[lowest])
                 lowest = row;
-        if (relaxation->amounts[lowest] >= AMOUNT_LEAST)
+        if (relaxation->amounts[lowest] >= AMOUNT_MIN)
             return true;
         if (!dual_step(relaxation, lowest))
             break;
@@ -255,7 +256,7 @@ static bool amounts_mend(struct relaxation *relaxation)
     return false;
 }
 
-/* Lists the columns that are in stock. When there are too many, it forgets some. */
+/* Lists the columns that the remaining items can form, and drops some if there are too many. */
 static void columns_sift(struct relaxation *relaxation)
 {
     size_t rows = relaxation->rows, kept = 0;
@@ -266,7 +267,7 @@ static void columns_sift(struct relaxation *relaxation)
         const struct column *column = &relaxation->columns[i];
         if (i >= rows && crowded && random_next(&relaxation->random) % 4 == 0)
             continue;
-        if (i < rows || pattern_in_stock(&column->pattern, relaxation->stock))
+        if (i < rows || pattern_multiplicity(&column->pattern, relaxation->items))
             column_use(relaxation, kept);
         if (kept++ != i)
             relaxation->columns[kept - 1] = *column;
@@ -274,10 +275,10 @@ static void columns_sift(struct relaxation *relaxation)
     relaxation->column_count = kept;
 }
 
-/* The usable column that gains most, or NULL. */
+/* The usable column with the best reduced cost, or NULL if none improves the solution. */
 static const struct column *column_best(const struct relaxation *relaxation)
 {
-    double least = GAIN_LEAST;
+    double least = GAIN_MIN;
     const struct column *best = NULL;
     for (size_t i = 0; i < relaxation->usable_count; i++) {
         const struct column *column = &relaxation->columns[relaxation->usable[i]];
@@ -298,30 +299,33 @@ static double nodes_held(const struct relaxation *relaxation)
     return nodes;
 }
 
-/* What the prices prove, however rounding has spoilt them: no node holds more than the dearest. */
-static double nodes_needed(const struct relaxation *relaxation, double dearest)
+/*
+ * Farley's lower bound: the price of all items over that of the best pattern. It holds for any
+ * prices, so rounding errors cannot make it wrong.
+ */
+static double nodes_needed(const struct relaxation *relaxation, double best_price)
 {
     double total = 0;
     for (size_t size = 0; size < relaxation->rows; size++)
-        total += relaxation->stock->counts[size] * fmax(relaxation->prices[size], 0);
-    return dearest > 0 ? total / dearest : 0;
+        total += relaxation->items->counts[size] * fmax(relaxation->prices[size], 0);
+    return best_price > 0 ? total / best_price : 0;
 }
 
-/* From the filled table. False if none gains. */
+/* Adds improving columns from the filled pattern table. Returns false if there are none. */
 static bool columns_generate(struct relaxation *relaxation)
 {
     struct pattern pattern;
     int count = 0;
-    for (; count < NEW_PATTERNS_MOST &&
-           pattern_table_next(relaxation->table, 1 + PERTURBATION + 2 * GAIN_LEAST, &pattern);
+    for (; count < NEW_PATTERNS_MAX &&
+           pattern_table_next(relaxation->table, 1 + PERTURBATION + 2 * GAIN_MIN, &pattern);
          count++)
         column_add(relaxation, &pattern);
     relaxation->budget->spent += (size_t)count * relaxation->rows;
     return count > 0;
 }
 
-enum relaxed relaxation_solve(struct relaxation *relaxation, size_t node_count,
-                              struct budget *budget)
+enum relaxation_result relaxation_solve(struct relaxation *relaxation, size_t node_count,
+                                        struct budget *budget)
 {
     relaxation->budget = budget;
     columns_sift(relaxation);
@@ -340,16 +344,16 @@ enum relaxed relaxation_solve(struct relaxation *relaxation, size_t node_count,
         if (nodes_held(relaxation) <= enough) {
             if (relaxation->markup < 1)
                 singles_charge(relaxation, 1);
-            return RELAXED_WITHIN;
+            return RELAXATION_WITHIN;
         }
-        double dearest = pattern_table_fill(relaxation->table, relaxation->prices, budget);
-        if (nodes_needed(relaxation, dearest) > enough)
-            return RELAXED_OVER;
+        double best_price = pattern_table_fill(relaxation->table, relaxation->prices, budget);
+        if (nodes_needed(relaxation, best_price) > enough)
+            return RELAXATION_OVER;
         if (columns_generate(relaxation))
             continue;
         if (relaxation->markup >= 1)
             break;
         singles_charge(relaxation, relaxation->markup * MARKUP_GROWTH);
     }
-    return RELAXED_UNKNOWN;
+    return RELAXATION_UNKNOWN;
 }

@@ -1,29 +1,26 @@
 /*
  * The linear relaxation of plain bin packing (Gilmore and Gomory): how many nodes of each pattern,
- * fractions allowed, hold the stock on the fewest nodes.
+ * with fractions allowed, hold the items on the fewest nodes.
  */
-#ifndef PLACE_RELAXATION_H
-#define PLACE_RELAXATION_H
+#pragma once
 
 #include "place/pattern.h"
 
-enum relaxed { RELAXED_WITHIN, RELAXED_OVER, RELAXED_UNKNOWN };
+enum relaxation_result { RELAXATION_WITHIN, RELAXATION_OVER, RELAXATION_UNKNOWN };
 
 struct relaxation;
 
-/* The stock is borrowed. NULL if its sizes are too many or too fine. */
-struct relaxation *relaxation_new(const struct stock *stock);
+/* The items are borrowed. Returns NULL if their sizes are too many or too fine. */
+struct relaxation *relaxation_new(const struct item_set *items);
 void relaxation_free(struct relaxation *relaxation);
 
 /*
- * Whether `node_count` nodes suffice for the stock's present counts, which are at most those that
- * it had at first. It goes on from its last solution. RELAXED_OVER proves that no packing exists.
+ * Whether `node_count` nodes suffice for the items' present counts, which must not exceed the
+ * initial ones. It starts from the last solution. RELAXATION_OVER proves that no packing exists.
  */
-enum relaxed relaxation_solve(struct relaxation *relaxation, size_t node_count,
-                              struct budget *budget);
+enum relaxation_result relaxation_solve(struct relaxation *relaxation, size_t node_count,
+                                        struct budget *budget);
 
-/* A solution has as many terms as the stock has sizes. Each lasts until the next solution. */
+/* A solution has one term, a pattern and its amount, for each size. It lasts until the next one. */
 const struct pattern *relaxation_term(const struct relaxation *relaxation, size_t term,
                                       double *amount);
-
-#endif

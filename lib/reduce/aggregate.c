@@ -1,9 +1,10 @@
 /* The aggregates of fixed size: counts, exact totals and extremes. */
 #include "reduce/aggregate.h"
 
+#include <ctype.h>
 #include <math.h>
 
-#include "reduce/key.h"
+#include "table/order.h"
 
 static void count_add_rows(const struct addends *addends)
 {
@@ -38,16 +39,65 @@ const struct aggregate value_count_aggregate = {.size = sizeof(uint64_t),
                                                 .encode = count_encode,
                                                 .merge = count_merge};
 
+static int na_add(const struct operand_rows *rows, struct error *error)
+{
+    (void)error;
+    for (size_t i = 0; operand_has_type(&rows->first, COLUMN_TEXT) && i < rows->count; i++) {
+        struct span text = column_text(rows->first.column, rows->rows[i]);
+        if (text.length != 2 || !isupper((unsigned char)text.data[0]) ||
+            !isupper((unsigned char)text.data[1]))
+            continue;
+        struct na_count *na = (struct na_count *)(rows->groups[i] + rows->offset);
+        bool is_na = span_equal(text, span_of("NA"));
+        na->count += is_na;
+        na->has_codes |= !is_na;
+    }
+    return 0;
+}
+
+static bool na_is_wide(const void *cell)
+{
+    return ((const struct na_count *)cell)->has_codes;
+}
+
+static void na_widen(void *cell)
+{
+    ((struct na_count *)cell)->has_codes = true;
+}
+
+static void na_encode(void *cell, struct buffer *out)
+{
+    const struct na_count *na = cell;
+    buffer_put_varint(out, 2 * na->count + na->has_codes);
+}
+
+static int na_merge(void *cell, struct cursor *cursor, struct error *error)
+{
+    (void)error;
+    struct na_count *na = cell;
+    uint64_t both = cursor_varint(cursor);
+    na->count += both / 2;
+    na->has_codes |= both % 2;
+    return 0;
+}
+
+const struct aggregate na_aggregate = {.size = sizeof(struct na_count),
+                                       .add_rows = na_add,
+                                       .is_wide = na_is_wide,
+                                       .widen = na_widen,
+                                       .encode = na_encode,
+                                       .merge = na_merge};
+
 static void total_add(const struct addends *addends)
 {
     const struct addends in = *addends;
     for (size_t i = 0; i < in.count; i++) {
         struct total *total = (struct total *)(in.groups[i] + in.offset);
-        total->tally += TOTAL_ONE;
+        total->counted += TOTAL_ONE;
         if (in.integers) {
             exact_sum_add_int(&total->sum, in.integers[i]);
         } else {
-            total->tally |= TOTAL_FLOAT;
+            total->counted |= TOTAL_FLOAT;
             exact_sum_add(&total->sum, in.reals[i]);
         }
     }
@@ -58,7 +108,7 @@ static void squares_add(const struct addends *addends)
     for (size_t i = 0; i < addends->count; i++) {
         struct exact_sum *sum = (struct exact_sum *)(addends->groups[i] + addends->offset);
         if (addends->integers)
-            exact_sum_add_scaled(sum, (int128)addends->integers[i] * addends->integers[i], 0);
+            sum_add_integer_product(sum, addends->integers[i], addends->integers[i]);
         else
             exact_sum_add_product(sum, addends->reals[i], addends->reals[i]);
     }
@@ -85,32 +135,32 @@ static void sum_release(void *cell)
 
 static bool total_is_float(const void *cell)
 {
-    return ((const struct total *)cell)->tally & TOTAL_FLOAT;
+    return ((const struct total *)cell)->counted & TOTAL_FLOAT;
 }
 
 static void total_widen(void *cell)
 {
-    ((struct total *)cell)->tally |= TOTAL_FLOAT;
+    ((struct total *)cell)->counted |= TOTAL_FLOAT;
 }
 
 static void total_encode(void *cell, struct buffer *out)
 {
     struct total *total = cell;
-    buffer_put_varint(out, total->tally);
+    buffer_put_varint(out, total->counted);
     exact_sum_encode(&total->sum, out);
 }
 
 static int total_merge(void *cell, struct cursor *cursor, struct error *error)
 {
     struct total *total = cell;
-    uint64_t tally = cursor_varint(cursor);
-    total->tally = (total->tally + tally / TOTAL_ONE * TOTAL_ONE) | (tally & TOTAL_FLOAT);
+    uint64_t counted = cursor_varint(cursor);
+    total->counted = (total->counted + counted / TOTAL_ONE * TOTAL_ONE) | (counted & TOTAL_FLOAT);
     return sum_merge(&total->sum, cursor, error);
 }
 
 const struct aggregate total_aggregate = {.size = sizeof(struct total),
                                           .add_numbers = total_add,
-                                          .is_float = total_is_float,
+                                          .is_wide = total_is_float,
                                           .widen = total_widen,
                                           .encode = total_encode,
                                           .merge = total_merge,
@@ -125,8 +175,8 @@ static void extremes_widen(void *cell)
 {
     struct extremes *extremes = cell;
     if (extremes->kind == EXTREMES_INT)
-        *extremes = (struct extremes){EXTREMES_FLOAT, ordinal_of((double)extremes->least),
-                                      ordinal_of((double)extremes->most)};
+        *extremes = (struct extremes){EXTREMES_FLOAT, ordinal_of((double)extremes->min),
+                                      ordinal_of((double)extremes->max)};
 }
 
 static inline void extremes_include(struct extremes *extremes, struct extremes other)
@@ -139,8 +189,8 @@ static inline void extremes_include(struct extremes *extremes, struct extremes o
         extremes_widen(extremes);
         extremes_widen(&other);
     }
-    extremes->least = MIN(extremes->least, other.least);
-    extremes->most = MAX(extremes->most, other.most);
+    extremes->min = MIN(extremes->min, other.min);
+    extremes->max = MAX(extremes->max, other.max);
 }
 
 static void extremes_add(const struct addends *addends)
@@ -163,8 +213,8 @@ static void extremes_encode(void *cell, struct buffer *out)
     const struct extremes *extremes = cell;
     buffer_put_u8(out, (uint8_t)extremes->kind);
     if (extremes->kind != EXTREMES_NONE) {
-        buffer_put_u64(out, (uint64_t)extremes->least);
-        buffer_put_u64(out, (uint64_t)extremes->most);
+        buffer_put_u64(out, (uint64_t)extremes->min);
+        buffer_put_u64(out, (uint64_t)extremes->max);
     }
 }
 
@@ -173,23 +223,23 @@ static int extremes_merge(void *cell, struct cursor *cursor, struct error *error
     (void)error;
     struct extremes other = {.kind = (enum extremes_kind)cursor_bounded(cursor, EXTREMES_FLOAT)};
     if (other.kind != EXTREMES_NONE) {
-        other.least = (int64_t)cursor_u64(cursor);
-        other.most = (int64_t)cursor_u64(cursor);
+        other.min = (int64_t)cursor_u64(cursor);
+        other.max = (int64_t)cursor_u64(cursor);
         extremes_include(cell, other);
     }
     return 0;
 }
 
-double extremes_float(const struct extremes *extremes, bool most)
+double extremes_float(const struct extremes *extremes, bool is_max)
 {
-    if (extremes->most == ORDINAL_NAN)
+    if (extremes->max == ORDINAL_NAN)
         return NAN;
-    return ordinal_value(most ? extremes->most : extremes->least);
+    return ordinal_value(is_max ? extremes->max : extremes->min);
 }
 
 const struct aggregate extremes_aggregate = {.size = sizeof(struct extremes),
                                              .add_numbers = extremes_add,
-                                             .is_float = extremes_is_float,
+                                             .is_wide = extremes_is_float,
                                              .widen = extremes_widen,
                                              .encode = extremes_encode,
                                              .merge = extremes_merge};

@@ -1,32 +1,8 @@
-/* Finding a plan's columns in an input, and reading its conditions and groups from a row. */
+/* Finding a plan's columns in an input, and reading the keys of rows. */
 #include "reduce/binding.h"
 
-#include <strings.h>
-
-#include "reduce/key.h"
-
-static bool is_bound_to(const struct binding *binding, const struct table *table)
-{
-    if (!binding->names || binding->name_count != table->field_count)
-        return false;
-    for (size_t i = 0; i < table->field_count; i++)
-        if (strcmp(binding->names[i], table->fields[i].name) != 0)
-            return false;
-    return true;
-}
-
-/* A column that is really called _host, as in the result of concat, comes before the origin's. */
-static int field_find(const struct table *table, const char *name, size_t *field,
-                      struct error *error)
-{
-    if (table_find(table, name, field, error) == 0)
-        return 0;
-    *field = strcasecmp(name, "_host") == 0 ? FIELD_HOST : FIELD_RANK;
-    return *field == FIELD_HOST || strcasecmp(name, "_rank") == 0 ? 0 : -1;
-}
-
-static int choice_demand(const struct table *table, const struct origin *origin,
-                         struct error *error)
+static int ambiguous_column_error(const struct table *table, const struct origin *origin,
+                                  struct error *error)
 {
     struct buffer names = {0};
     table_put_names(table, &names);
@@ -36,71 +12,127 @@ static int choice_demand(const struct table *table, const struct origin *origin,
     return -1;
 }
 
-static int bind_table(struct binding *binding, const struct offer *offer, struct error *error)
+static int bind_table(struct binding *binding, const struct schema *schema, struct error *error)
 {
-    const struct table *table = &offer->head->tables[0];
-    struct plan *plan = binding->plan;
+    const struct table *table = &schema->head->tables[0];
+    struct reduce_plan *plan = binding->plan;
     binding_free(binding);
     if (plan->takes_only_column && table->field_count > 1)
-        return choice_demand(table, offer->origin, error);
+        return ambiguous_column_error(table, schema->origin, error);
     binding->fields = memory_new(plan->input_count, sizeof *binding->fields);
     for (size_t i = 0; i < plan->input_count; i++) {
-        if (field_find(table, plan->inputs[i].name, &binding->fields[i], error) < 0)
-            return error_prefix(error, "%s", offer->origin->file);
-        if (binding->fields[i] < FIELD_RANK)
+        if (table_resolve(table, plan->inputs[i].name, &binding->fields[i], error) < 0)
+            return plan->follows_sql ? -1 : error_prefix(error, "%s", schema->origin->file);
+        if (!field_is_virtual(binding->fields[i]))
             plan_spell(plan, i, table->fields[binding->fields[i]].name);
     }
-    binding->names = memory_new(table->field_count, sizeof *binding->names);
-    for (; binding->name_count < table->field_count; binding->name_count++)
-        binding->names[binding->name_count] =
-            memory_string(table->fields[binding->name_count].name);
+    binding->table = table_copy(table);
     binding->changes++;
     return 0;
 }
 
-int binding_offer(struct binding *binding, struct offer *offer, struct error *error)
+int binding_on_schema(struct binding *binding, struct schema *schema, struct error *error)
 {
-    if (!is_bound_to(binding, &offer->head->tables[0]) && bind_table(binding, offer, error) < 0)
+    if (!table_equal(binding->table, schema->head->tables) &&
+        bind_table(binding, schema, error) < 0)
         return -1;
-    const struct plan *plan = binding->plan;
+    const struct reduce_plan *plan = binding->plan;
     for (size_t i = 0; i < plan->input_count; i++) {
-        if (binding->fields[i] >= FIELD_RANK)
+        if (field_is_virtual(binding->fields[i]))
             continue;
-        /* Under --where, numbers are read from the chosen rows only: the others may hold anything.
-         */
-        enum want *want = &offer->wants[binding->fields[i]];
-        bool as_text = plan->inputs[i].as_text || plan->condition_count || *want == WANT_TEXT;
-        *want = !offer->is_text ? WANT_ANY : as_text ? WANT_TEXT : WANT_NUMBER;
+        enum projection *projection = &schema->projections[binding->fields[i]];
+        bool as_text = plan->inputs[i].as_text || *projection == PROJECT_TEXT;
+        *projection = !schema->is_text ? PROJECT_ANY : as_text ? PROJECT_TEXT : PROJECT_NUMBER;
     }
     return 0;
 }
 
 void binding_free(struct binding *binding)
 {
-    for (size_t i = 0; i < binding->name_count; i++)
-        free(binding->names[i]);
-    free(binding->names);
+    free(binding->table);
     free(binding->fields);
     *binding = (struct binding){.plan = binding->plan, .changes = binding->changes};
 }
 
-int binding_selects(const struct binding *binding, const struct batch *batch, size_t row,
-                    struct buffer *scratch, struct error *error)
+struct key_part {
+    struct span texts[SLICE_ROWS];
+    struct buffer scratch;
+};
+
+/* Keys are mostly short, and a call of memcpy would cost more than the copying. */
+static inline char *text_copy(char *at, struct span text)
 {
-    int passes = 1;
-    for (size_t i = 0; i < binding->plan->condition_count && passes == 1; i++) {
-        const struct condition *condition = &binding->plan->conditions[i];
-        struct operand operand = binding_operand(binding, batch, condition->input);
-        passes = condition_test(condition, &operand, row, scratch, error);
+    size_t length = text.length;
+    if (length >= 4 && length <= 8) {
+        memcpy(at, text.data, 4);
+        memcpy(at + length - 4, text.data + length - 4, 4);
+    } else if (length - 1 < 3) {
+        at[0] = text.data[0];
+        at[length / 2] = text.data[length / 2];
+        at[length - 1] = text.data[length - 1];
+    } else if (length) {
+        memcpy(at, text.data, length);
     }
-    return passes;
+    return at + length;
 }
 
-void binding_put_key(const struct binding *binding, const struct batch *batch, size_t row,
-                     size_t part_count, struct buffer *key, struct buffer *scratch)
+/* Joins the parts of each row as reduce/key.h says. */
+static void parts_join(struct key_maker *maker, size_t part_count, size_t count, struct span *keys)
 {
-    for (size_t i = 0; i < binding->plan->key_count; i++) {
-        struct operand operand = binding_operand(binding, batch, binding->plan->keys[i]);
-        key_put_part(key, operand_text(&operand, row, scratch), i + 1 == part_count);
+    enum { LENGTH_BYTES_MAX = 5 };
+    const struct key_part *parts = maker->parts, *last = parts + part_count - 1;
+    size_t room = count * part_count * LENGTH_BYTES_MAX;
+    for (const struct key_part *part = parts; part <= last; part++)
+        for (size_t i = 0; i < count; i++)
+            room += part->texts[i].length;
+    char *at = buffer_reserve(&maker->bytes, room);
+    for (size_t i = 0; i < count; i++) {
+        char *start = at;
+        for (const struct key_part *part = parts; part < last; part++) {
+            size_t length = part->texts[i].length;
+            for (; length >= 0x80; length >>= 7)
+                *at++ = (char)(length | 0x80);
+            *at++ = (char)length;
+            at = text_copy(at, part->texts[i]);
+        }
+        at = text_copy(at, last->texts[i]);
+        keys[i] = (struct span){start, (size_t)(at - start)};
     }
+}
+
+void binding_make_keys(const struct binding *binding, struct key_maker *maker,
+                       const struct batch *batch, const size_t *rows, const int64_t *bins,
+                       size_t count, struct span *keys)
+{
+    const struct reduce_plan *plan = binding->plan;
+    size_t part_count = maker->part_count = plan->key_count + (bins != NULL);
+    if (!maker->parts)
+        maker->parts = memory_new(part_count, sizeof *maker->parts);
+    for (size_t i = 0; i < part_count; i++) {
+        struct key_part *part = &maker->parts[i];
+        struct span *texts = part_count == 1 ? keys : part->texts;
+        if (i < plan->key_count) {
+            struct operand operand = binding_operand(binding, batch, plan->keys[i]);
+            operand_texts(&operand, rows, count, texts, &part->scratch);
+            continue;
+        }
+        part->scratch.length = 0;
+        buffer_reserve(&part->scratch, (count + 1) * 32); /* so that the digits do not move */
+        for (size_t row = 0, start = 0; row < count; row++, start = part->scratch.length) {
+            number_put_int(&part->scratch, bins[row]);
+            texts[row] = (struct span){part->scratch.data + start, part->scratch.length - start};
+        }
+    }
+    if (part_count > 1)
+        parts_join(maker, part_count, count, keys);
+    for (size_t i = 0; part_count == 0 && i < count; i++)
+        keys[i] = span_of("");
+}
+
+void key_maker_free(struct key_maker *maker)
+{
+    for (size_t i = 0; i < maker->part_count; i++)
+        buffer_free(&maker->parts[i].scratch);
+    free(maker->parts);
+    buffer_free(&maker->bytes);
 }

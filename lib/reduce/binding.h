@@ -1,36 +1,41 @@
 /* Where the columns that a plan reads are in the table of the current input. */
-#ifndef REDUCE_BINDING_H
-#define REDUCE_BINDING_H
+#pragma once
 
+#include "reduce/groups.h"
+#include "reduce/operand.h"
 #include "reduce/plan.h"
 
-/* All zeros but the plan is bound to nothing yet. */
+/* With only its plan set, it is bound to no table yet. */
 struct binding {
-    struct plan *plan;
-    size_t *fields; /* of each input */
-    char **names;   /* of the table's fields */
-    size_t name_count;
-    uint64_t changes; /* of the table */
+    struct reduce_plan *plan;
+    size_t *fields;      /* the index in the table of each input of the plan */
+    struct table *table; /* a copy of the table that the fields are in */
+    uint64_t changes;    /* counts the tables that were bound */
 };
 
-/* Finds the plan's columns, unless the table has the names of the last one, and asks for them. */
-int binding_offer(struct binding *binding, struct offer *offer, struct error *error);
+/* Finds the plan's columns, unless the table is the same as the last, and projects them. */
+int binding_on_schema(struct binding *binding, struct schema *schema, struct error *error);
 void binding_free(struct binding *binding);
 
 static inline struct operand binding_operand(const struct binding *binding,
                                              const struct batch *batch, size_t input)
 {
     size_t field = binding->fields[input];
-    return operand_of(batch, field,
-                      field < FIELD_RANK ? binding->names[field]
-                                         : binding->plan->inputs[input].name);
+    return operand_of(batch, field, table_field(binding->table, field).name);
 }
 
-/* 1 if the row passes every --where, 0 if not, or -1. */
-int binding_selects(const struct binding *binding, const struct batch *batch, size_t row,
-                    struct buffer *scratch, struct error *error);
-/* Appends the row's value in each group column to a key that has `part_count` parts in all. */
-void binding_put_key(const struct binding *binding, const struct batch *batch, size_t row,
-                     size_t part_count, struct buffer *key, struct buffer *scratch);
+/* Where one thread makes keys. All zeros is ready. */
+struct key_maker {
+    struct key_part *parts;
+    size_t part_count;
+    struct buffer bytes;
+};
 
-#endif
+/*
+ * Gives the key of each of up to SLICE_ROWS rows; they last until the next call. `bins`, unless it
+ * is NULL, is a last part.
+ */
+void binding_make_keys(const struct binding *binding, struct key_maker *maker,
+                       const struct batch *batch, const size_t *rows, const int64_t *bins,
+                       size_t count, struct span *keys);
+void key_maker_free(struct key_maker *maker);

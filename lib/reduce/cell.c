@@ -1,22 +1,24 @@
 /* Values of kept rows, to bytes and back. */
 #include "reduce/cell.h"
 
-#include "reduce/key.h"
 #include "table/cells.h"
-#include "table/text_value.h"
+#include "table/order.h"
+#include "table/value.h"
 
 void cell_encode(const struct operand *operand, size_t row, bool is_written, struct buffer *out,
                  struct buffer *scratch)
 {
     const struct column *column = operand->column;
     if (column && column_is_missing(column, row)) {
-        buffer_put_u8(out, CELL_MISSING);
+        buffer_put_u8(out, CELL_ABSENT);
     } else if (!column || column->type == COLUMN_TEXT) {
         struct span text = operand_text(operand, row, scratch);
         struct number number;
-        bool may_be_number = column && is_written &&
-                             batch_number(operand->batch, column_text(column, row), WANT_ANY,
-                                          &number) != NUMBER_INVALID;
+        struct decimal_marks marks = batch_marks(operand->batch);
+        bool may_be_number = column ? is_written : operand->field == FIELD_RANK;
+        if (column && is_written && (marks.point_may_group || marks.thousands == '.'))
+            may_be_number = text_number(column_text(column, row), marks, PROJECT_ANY, &number) !=
+                            NUMBER_INVALID;
         buffer_put_u8(out, may_be_number ? CELL_WRITTEN : COLUMN_TEXT);
         buffer_put_span(out, text);
     } else {
@@ -35,9 +37,9 @@ void cell_encode(const struct operand *operand, size_t row, bool is_written, str
 struct cell cell_decode(struct cursor *cursor)
 {
     struct cell cell = {(unsigned)cursor_bounded(cursor, CELL_WRITTEN), {"", 0}};
-    if (cell.type != CELL_MISSING)
+    if (cell.type != CELL_ABSENT)
         cell.bytes = cursor_span(cursor);
-    if (cell.type == CELL_MISSING || cell.type == CELL_WRITTEN)
+    if (cell.type == CELL_ABSENT || cell.type == CELL_WRITTEN)
         return cell;
     size_t width = column_type_width(cell.type);
     if (column_type_is_number(cell.type) ? cell.bytes.length != width : cell.bytes.length % width)
@@ -56,20 +58,20 @@ struct column cell_column(struct cell cell, uint32_t offsets[2], struct buffer *
 
 static void cell_put_order(struct cell cell, struct buffer *out)
 {
-    if (cell.type == CELL_MISSING || cell.type == CELL_WRITTEN || cell.type == COLUMN_TEXT) {
-        key_put_order(out, cell.bytes);
+    if (cell.type == CELL_ABSENT || cell.type == CELL_WRITTEN || cell.type == COLUMN_TEXT) {
+        text_put_sortable(out, cell.bytes);
         return;
     }
     uint32_t offsets[2];
     struct buffer aligned = {0}, text = {0};
     struct column column = cell_column(cell, offsets, &aligned);
     column_put_text(&column, 0, &text);
-    key_put_order(out, buffer_span(&text));
+    text_put_sortable(out, buffer_span(&text));
     buffer_free(&aligned);
     buffer_free(&text);
 }
 
-int cells_compare(struct span a, struct span b)
+int encoded_rows_compare(struct span a, struct span b)
 {
     struct cursor left = cursor_of(a), right = cursor_of(b);
     struct buffer orders = {0};

@@ -2,14 +2,13 @@
  * One value of a row that is kept whole. Encoded, it is a byte for the type and then, unless it is
  * missing, a varint length and its bytes.
  */
-#ifndef REDUCE_CELL_H
-#define REDUCE_CELL_H
+#pragma once
 
 #include "base/cursor.h"
 #include "reduce/operand.h"
 
-/* Beside the column types: no value, and a number, or the lack of one, as text wrote it. */
-enum { CELL_MISSING = 0, CELL_WRITTEN = COLUMN_FLOAT_ARRAY + 1 };
+/* Besides the column types: no value, and a field of text input, which may be a number. */
+enum { CELL_ABSENT = 0, CELL_WRITTEN = COLUMN_FLOAT_ARRAY + 1 };
 
 struct cell {
     unsigned type;
@@ -24,6 +23,4 @@ struct cell cell_decode(struct cursor *cursor);
 /* A view of a cell that is neither missing nor written, as a column of one row. */
 struct column cell_column(struct cell cell, uint32_t offsets[2], struct buffer *aligned);
 /* Orders two rows of cells as their text would be ordered in keys. */
-int cells_compare(struct span a, struct span b);
-
-#endif
+int encoded_rows_compare(struct span a, struct span b);

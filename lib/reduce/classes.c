@@ -1,42 +1,37 @@
 /* The reduction that sorts leaves into classes by their whole output. */
 #include "reduce/diff.h"
 #include "reduce/leaves.h"
-#include "reduce/order.h"
 #include "reduce/reduction.h"
 
-enum { OUTPUT_MOST = 32 << 20 };
+enum { OUTPUT_MAX = 32 << 20 };
 
 struct classes {
-    const struct plan *plan;
+    const struct reduce_plan *plan;
     struct leaves leaves;
-    struct groups crowds; /* by output */
-    struct order order;
+    struct map outputs; /* the host_bag of the leaves that wrote each */
     struct buffer scratch;
 };
 
-static void *classes_create(struct plan *plan)
+static void *classes_create(struct reduce_plan *plan)
 {
     struct classes *classes = memory_new(1, sizeof *classes);
     classes->plan = plan;
-    classes->leaves = leaves_empty();
-    classes->crowds = groups_empty(sizeof(struct crowd));
+    classes->outputs.value_size = sizeof(struct host_bag);
     return classes;
 }
 
-static void crowds_clear(struct groups *crowds)
+static void outputs_clear(struct map *outputs)
 {
-    for (size_t i = 0; i < crowds->count; i++)
-        crowd_free(groups_cells(crowds, i));
-    groups_clear(crowds);
+    for (size_t i = 0; i < outputs->count; i++)
+        host_bag_free(map_value(outputs, i));
+    map_free(outputs);
 }
 
 static void classes_destroy(void *self)
 {
     struct classes *classes = self;
-    crowds_clear(&classes->crowds);
-    groups_release(&classes->crowds);
-    leaves_free(&classes->leaves);
-    order_free(&classes->order);
+    outputs_clear(&classes->outputs);
+    leaves_clear(&classes->leaves);
     buffer_free(&classes->scratch);
     free(classes);
 }
@@ -44,18 +39,19 @@ static void classes_destroy(void *self)
 static int classes_bytes(void *self, const struct origin *origin, struct span bytes,
                          struct error *error)
 {
-    struct leaf *leaf = leaves_get(&((struct classes *)self)->leaves, origin);
-    if (leaf->text.length + bytes.length > OUTPUT_MOST)
+    struct leaves *leaves = &((struct classes *)self)->leaves;
+    struct leaf_output *leaf = map_value(&leaves->all, leaves_add(leaves, origin));
+    if (leaf->text.length + bytes.length > OUTPUT_MAX)
         return error_set(error, "%s: classes takes up to %d MiB from a leaf; compare checksums",
-                         origin->file, OUTPUT_MOST >> 20);
+                         origin->file, OUTPUT_MAX >> 20);
     buffer_put(&leaf->text, bytes.data, bytes.length);
     return 0;
 }
 
-static int classes_offer(void *self, struct offer *offer, struct error *error)
+static int classes_on_schema(void *self, struct schema *schema, struct error *error)
 {
-    leaves_offer(&((struct classes *)self)->leaves, offer);
-    return classes_bytes(self, offer->origin, span_of(""), error);
+    leaves_on_schema(&((struct classes *)self)->leaves, schema);
+    return classes_bytes(self, schema->origin, span_of(""), error);
 }
 
 static int classes_rows(void *self, unsigned worker, const struct batch *batch, struct error *error)
@@ -70,16 +66,14 @@ static int classes_merge(void *self, struct cursor *entries, const struct origin
 {
     (void)origin;
     (void)error;
-    crowd_merge(groups_get(&((struct classes *)self)->crowds, cursor_span(entries)), entries);
+    host_bag_merge(map_get(&((struct classes *)self)->outputs, cursor_span(entries)), entries);
     return 0;
 }
 
-static int crowd_compare(const void *left, const void *right, void *crowds)
+/* The larger class comes first. */
+static int sizes_compare(const void *a, const void *b)
 {
-    const struct crowd *a = *(void *const *)left, *b = *(void *const *)right;
-    if (crowd_count(a) != crowd_count(b))
-        return crowd_count(a) > crowd_count(b) ? -1 : 1;
-    return span_compare(groups_key(crowds, a), groups_key(crowds, b));
+    return (host_bag_count(a) < host_bag_count(b)) - (host_bag_count(a) > host_bag_count(b));
 }
 
 static struct span without_last_newline(struct span text)
@@ -88,21 +82,22 @@ static struct span without_last_newline(struct span text)
     return text;
 }
 
-static int class_write(struct classes *classes, const struct crowd *crowd, struct result *result,
-                       struct error *error)
+static int class_write(struct classes *classes, size_t number, size_t largest,
+                       struct result *result, struct error *error)
 {
-    struct span output = groups_key(&classes->crowds, crowd), shown = output;
-    result_text(result, 0, crowd_names(crowd, &classes->scratch));
-    builder_int(result->values, 1, (int64_t)crowd_count(crowd));
+    const struct host_bag *bag = map_value(&classes->outputs, number);
+    struct span output = map_key(&classes->outputs, number), text = output;
+    result_text(result, 0, host_bag_names(bag, &classes->scratch));
+    builder_int(result->values, 1, (int64_t)host_bag_count(bag));
     if (classes->plan->shows_diff) {
         classes->scratch.length = 0;
-        diff_put(groups_key(&classes->crowds, classes->order.cells[0]), output, &classes->scratch);
-        shown = buffer_span(&classes->scratch);
+        diff_put(map_key(&classes->outputs, largest), output, &classes->scratch);
+        text = buffer_span(&classes->scratch);
     }
-    result_text(result, 2, without_last_newline(shown));
-    if (writer_keeps_state(result->writer)) {
+    result_text(result, 2, without_last_newline(text));
+    if (result_keeps_state(result)) {
         buffer_put_span(&result->entries, output);
-        crowd_encode(crowd, &result->entries);
+        host_bag_encode(bag, &result->entries);
     }
     return result_end_row(result, error) < 0 ? -1 : result_end_entry(result, error);
 }
@@ -110,26 +105,27 @@ static int class_write(struct classes *classes, const struct crowd *crowd, struc
 static int classes_finish(void *self, struct result *result, struct error *error)
 {
     struct classes *classes = self;
-    struct groups *crowds = &classes->crowds;
+    struct map *outputs = &classes->outputs;
     for (size_t i = 0; i < classes->leaves.all.count; i++) {
-        const struct leaf *leaf = groups_cells(&classes->leaves.all, i);
-        crowd_add(groups_get(crowds, buffer_span(&leaf->text)), leaf);
+        const struct leaf_output *leaf = map_value(&classes->leaves.all, i);
+        host_bag_add(map_get(outputs, buffer_span(&leaf->text)), leaf);
     }
     leaves_clear(&classes->leaves);
-    order_groups_by(&classes->order, crowds, crowd_compare);
+    size_t *order = map_sort(outputs, sizes_compare);
     result_column(result, "", "hosts", COLUMN_TEXT);
     result_column(result, "", "count", COLUMN_INT);
     result_column(result, "", classes->plan->shows_diff ? "diff" : "output", COLUMN_TEXT);
     int status = result_begin(result, error);
-    for (size_t i = 0; i < crowds->count && status == 0; i++)
-        status = class_write(classes, classes->order.cells[i], result, error);
-    crowds_clear(crowds);
+    for (size_t i = 0; i < outputs->count && status == 0; i++)
+        status = class_write(classes, order[i], order[0], result, error);
+    free(order);
+    outputs_clear(outputs);
     return status;
 }
 
 const struct reduction classes_reduction = {.create = classes_create,
                                             .destroy = classes_destroy,
-                                            .offer = classes_offer,
+                                            .schema = classes_on_schema,
                                             .rows = classes_rows,
                                             .bytes = classes_bytes,
                                             .merge = classes_merge,

@@ -2,7 +2,7 @@
 #include "reduce/diff.h"
 
 /* Texts that need more changes get one hunk for all between their common beginning and end. */
-enum { CHANGES_MOST = 1000 };
+enum { CHANGES_MAX = 1000 };
 
 struct text {
     struct span *lines; /* each with its line end */
@@ -92,7 +92,7 @@ static void changes_mark(struct text *old, struct text *new)
     long *reaches = NULL;
     size_t capacity = 0;
     bool found = false;
-    for (long round = 0; round <= CHANGES_MOST && !found; round++) {
+    for (long round = 0; round <= CHANGES_MAX && !found; round++) {
         reaches = memory_grow(reaches, &capacity, (size_t)((round + 1) * (round + 2) / 2),
                               sizeof *reaches);
         found = round_search(reaches, round, old, new);

@@ -3,8 +3,10 @@
 
 #include <math.h>
 
+#include "reduce/spill.h"
+
 /* A register holds the most leading zeros, plus one, that its hashes had after the index. */
-enum { INDEX_BITS = 16, REGISTERS = 1 << INDEX_BITS, REGISTER_MOST = 64 - INDEX_BITS + 1 };
+enum { INDEX_BITS = 16, REGISTERS = 1 << INDEX_BITS, REGISTER_MAX = 64 - INDEX_BITS + 1 };
 
 static void register_raise(uint8_t *registers, uint64_t hash)
 {
@@ -16,10 +18,11 @@ static void register_raise(uint8_t *registers, uint64_t hash)
 static void registers_begin(struct distinct *distinct)
 {
     distinct->registers = memory_new(REGISTERS, 1);
-    for (size_t i = 0; i < distinct->hashes.places; i++)
+    cell_bytes_allocated += REGISTERS;
+    for (size_t i = 0; i < distinct->hashes.slot_count; i++)
         if (distinct->hashes.entries[i].count)
             register_raise(distinct->registers, (uint64_t)distinct->hashes.entries[i].key);
-    tally_release(&distinct->hashes);
+    counter_map_release(&distinct->hashes);
 }
 
 static void distinct_add_hash(struct distinct *distinct, uint64_t hash)
@@ -28,8 +31,8 @@ static void distinct_add_hash(struct distinct *distinct, uint64_t hash)
         register_raise(distinct->registers, hash);
         return;
     }
-    tally_add(&distinct->hashes, (int64_t)hash, 1);
-    if (distinct->hashes.size > DISTINCT_EXACT_MOST)
+    counter_map_add(&distinct->hashes, (int64_t)hash, 1);
+    if (distinct->hashes.size > DISTINCT_EXACT_MAX)
         registers_begin(distinct);
 }
 
@@ -59,15 +62,15 @@ int64_t distinct_count(const struct distinct *distinct)
 {
     if (!distinct->registers)
         return distinct->hashes.size;
-    uint32_t with_level[REGISTER_MOST + 1] = {0};
+    uint32_t with_level[REGISTER_MAX + 1] = {0};
     for (size_t i = 0; i < REGISTERS; i++)
-        with_level[MIN(distinct->registers[i], REGISTER_MOST)]++;
+        with_level[MIN(distinct->registers[i], REGISTER_MAX)]++;
     double sum = 0;
-    for (int level = REGISTER_MOST; level > 0; level--)
+    for (int level = REGISTER_MAX; level > 0; level--)
         sum = (sum + with_level[level]) / 2;
     sum += REGISTERS * empty_register_term((double)with_level[0] / REGISTERS);
     double estimate = (double)REGISTERS * REGISTERS / (2 * M_LN2) / sum;
-    return (int64_t)MIN(MAX(round(estimate), DISTINCT_EXACT_MOST + 1), 0x1p62);
+    return (int64_t)MIN(MAX(round(estimate), DISTINCT_EXACT_MAX + 1), 0x1p62);
 }
 
 static void distinct_encode(void *cell, struct buffer *out)
@@ -76,7 +79,7 @@ static void distinct_encode(void *cell, struct buffer *out)
     buffer_put_varint(out, distinct->registers ? REGISTERS : distinct->hashes.size);
     if (distinct->registers)
         buffer_put(out, distinct->registers, REGISTERS);
-    tally_sort(&distinct->hashes);
+    counter_map_sort(&distinct->hashes);
     for (size_t i = 0; i < distinct->hashes.size; i++)
         buffer_put_u64(out, (uint64_t)distinct->hashes.entries[i].key);
 }
@@ -103,7 +106,7 @@ static int distinct_merge(void *cell, struct cursor *cursor, struct error *error
 static void distinct_release(void *cell)
 {
     struct distinct *distinct = cell;
-    tally_release(&distinct->hashes);
+    counter_map_release(&distinct->hashes);
     free(distinct->registers);
 }
 

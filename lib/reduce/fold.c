@@ -1,10 +1,11 @@
 /* The reduction that merges call paths, or edges, into one graph. */
 #include <math.h>
 
+#include "base/number.h"
 #include "reduce/graph.h"
 #include "reduce/reduction.h"
 
-enum { LINE_MOST = 1 << 20, FRAMES_MOST = 2048 };
+enum { LINE_LENGTH_MAX = 1 << 20, FRAMES_MAX = 2048 };
 
 /* A whole path or an edge, as raw lines had it. */
 struct sample {
@@ -14,12 +15,12 @@ struct sample {
 
 struct fold {
     struct leaves leaves;
-    struct groups samples, parts;
-    struct order order;
+    struct map samples, parts;
+    size_t *order; /* of the parts, once the wave is complete */
     struct buffer scratch;
 };
 
-/* A line without its count. */
+/* A line, split into its text and its count. */
 struct line {
     struct span text;
     enum number_kind kind;
@@ -27,43 +28,40 @@ struct line {
     uint32_t leaf;
 };
 
-static void *fold_create(struct plan *plan)
+static void *fold_create(struct reduce_plan *plan)
 {
     (void)plan;
     struct fold *fold = memory_new(1, sizeof *fold);
-    fold->leaves = leaves_empty();
-    fold->samples = groups_empty(sizeof(struct sample));
-    fold->parts = groups_empty(sizeof(struct graph_part));
+    fold->samples.value_size = sizeof(struct sample);
+    fold->parts.value_size = sizeof(struct graph_part);
     return fold;
 }
 
 static void fold_clear(struct fold *fold)
 {
     for (size_t i = 0; i < fold->samples.count; i++) {
-        struct sample *sample = groups_cells(&fold->samples, i);
+        struct sample *sample = map_value(&fold->samples, i);
         exact_sum_free(&sample->count);
         rank_set_free(&sample->leaves);
     }
     for (size_t i = 0; i < fold->parts.count; i++) {
-        struct graph_part *part = groups_cells(&fold->parts, i);
+        struct graph_part *part = map_value(&fold->parts, i);
         exact_sum_free(&part->count);
         exact_sum_free(&part->self);
-        crowd_free(&part->crowd);
+        host_bag_free(&part->bag);
         rank_set_free(&part->raw_leaves);
     }
-    groups_clear(&fold->samples);
-    groups_clear(&fold->parts);
+    map_free(&fold->samples);
+    map_free(&fold->parts);
     leaves_clear(&fold->leaves);
+    free(fold->order);
+    fold->order = NULL;
 }
 
 static void fold_destroy(void *self)
 {
     struct fold *fold = self;
     fold_clear(fold);
-    groups_release(&fold->samples);
-    groups_release(&fold->parts);
-    leaves_free(&fold->leaves);
-    order_free(&fold->order);
     buffer_free(&fold->scratch);
     free(fold);
 }
@@ -90,7 +88,7 @@ static struct line line_parse(struct span text, uint32_t leaf)
 
 static void sample_add(struct fold *fold, struct span key, const struct line *line)
 {
-    struct sample *sample = groups_get(&fold->samples, key);
+    struct sample *sample = map_get(&fold->samples, key);
     if (line->kind == NUMBER_INT)
         exact_sum_add_int(&sample->count, line->count.integer);
     else
@@ -134,7 +132,8 @@ static int fold_bytes(void *self, const struct origin *origin, struct span bytes
                       struct error *error)
 {
     struct fold *fold = self;
-    struct leaf *leaf = leaves_get(&fold->leaves, origin);
+    uint32_t number = leaves_add(&fold->leaves, origin);
+    struct leaf_output *leaf = map_value(&fold->leaves.all, number);
     if (bytes.length && memchr(bytes.data, '\0', bytes.length))
         return error_set(
             error,
@@ -143,25 +142,24 @@ static int fold_bytes(void *self, const struct origin *origin, struct span bytes
     while (bytes.length) {
         const char *end = memchr(bytes.data, '\n', bytes.length);
         size_t length = end ? (size_t)(end - bytes.data) : bytes.length;
-        if (leaf->text.length + length > LINE_MOST)
+        if (leaf->text.length + length > LINE_LENGTH_MAX)
             return error_set(error, "%s: fold takes lines of up to %d bytes", origin->file,
-                             LINE_MOST);
+                             LINE_LENGTH_MAX);
         buffer_put(&leaf->text, bytes.data, length);
         if (!end)
             break;
         if (leaf->text.length)
-            line_add(fold, buffer_span(&leaf->text),
-                     (uint32_t)groups_number(&fold->leaves.all, leaf));
+            line_add(fold, buffer_span(&leaf->text), number);
         leaf->text.length = 0;
         bytes = (struct span){end + 1, bytes.length - length - 1};
     }
     return 0;
 }
 
-static int fold_offer(void *self, struct offer *offer, struct error *error)
+static int fold_on_schema(void *self, struct schema *schema, struct error *error)
 {
     (void)error;
-    leaves_offer(&((struct fold *)self)->leaves, offer);
+    leaves_on_schema(&((struct fold *)self)->leaves, schema);
     return 0;
 }
 
@@ -177,25 +175,26 @@ static int fold_merge(void *self, struct cursor *entries, const struct origin *o
 {
     (void)origin;
     (void)error;
-    struct graph_part *part = groups_get(&((struct fold *)self)->parts, cursor_span(entries));
+    struct graph_part *part = map_get(&((struct fold *)self)->parts, cursor_span(entries));
     exact_sum_add_encoded(&part->count, entries);
     exact_sum_add_encoded(&part->self, entries);
-    crowd_merge(&part->crowd, entries);
+    host_bag_merge(&part->bag, entries);
     return 0;
 }
 
-/* Counts a sample in every part that it begins with. */
-static int sample_spread(struct fold *fold, const struct sample *sample, struct error *error)
+/* Adds a sample to the part for each prefix of its path. */
+static int sample_spread(struct fold *fold, size_t number, struct error *error)
 {
-    struct span path = groups_key(&fold->samples, sample);
+    const struct sample *sample = map_value(&fold->samples, number);
+    struct span path = map_key(&fold->samples, number);
     size_t frames = 0;
     for (size_t end = 0; end <= path.length; end++) {
         if (end < path.length && path.data[end] != ';')
             continue;
-        if (++frames > FRAMES_MOST)
-            return error_set(error, "fold takes paths of up to %d frames: %.60s...", FRAMES_MOST,
+        if (++frames > FRAMES_MAX)
+            return error_set(error, "fold takes paths of up to %d frames: %.60s...", FRAMES_MAX,
                              path.data);
-        struct graph_part *part = groups_get(&fold->parts, (struct span){path.data, end});
+        struct graph_part *part = map_get(&fold->parts, (struct span){path.data, end});
         exact_sum_merge(&part->count, &sample->count);
         if (end == path.length)
             exact_sum_merge(&part->self, &sample->count);
@@ -208,28 +207,28 @@ static int sample_spread(struct fold *fold, const struct sample *sample, struct 
 static int graph_complete(struct fold *fold, struct error *error)
 {
     for (uint32_t i = 0; i < fold->leaves.all.count; i++) {
-        const struct leaf *leaf = groups_cells(&fold->leaves.all, i);
+        const struct leaf_output *leaf = map_value(&fold->leaves.all, i);
         if (leaf->text.length)
             line_add(fold, buffer_span(&leaf->text), i);
     }
     for (size_t i = 0; i < fold->samples.count; i++)
-        if (sample_spread(fold, groups_cells(&fold->samples, i), error) < 0)
+        if (sample_spread(fold, i, error) < 0)
             return -1;
     for (size_t i = 0; i < fold->parts.count; i++) {
-        struct graph_part *part = groups_cells(&fold->parts, i);
+        struct graph_part *part = map_value(&fold->parts, i);
         const struct rank_set *leaves = &part->raw_leaves;
         for (size_t run = 0; run < leaves->count; run++)
             for (uint32_t leaf = leaves->runs[run].first; leaf < leaves->runs[run].end; leaf++)
-                crowd_add(&part->crowd, groups_cells(&fold->leaves.all, leaf));
+                host_bag_add(&part->bag, map_value(&fold->leaves.all, leaf));
     }
-    order_groups(&fold->order, &fold->parts, 0);
+    fold->order = map_sort(&fold->parts, NULL);
     return 0;
 }
 
-static enum column_type counts_type(const struct groups *parts)
+static enum column_type counts_type(const struct map *parts)
 {
     for (size_t i = 0; i < parts->count; i++) {
-        const struct graph_part *part = groups_cells(parts, i);
+        const struct graph_part *part = map_value(parts, i);
         int64_t whole;
         if (!exact_sum_integer(&part->count, &whole) || !exact_sum_integer(&part->self, &whole))
             return COLUMN_FLOAT;
@@ -246,20 +245,20 @@ static void count_put(const struct exact_sum *count, struct result *result, size
         builder_float(result->values, column, exact_sum_value(count));
 }
 
-static int part_write(struct fold *fold, const struct graph_part *part, struct result *result,
-                      struct error *error)
+static int part_write(struct fold *fold, size_t number, struct result *result, struct error *error)
 {
-    struct span path = groups_key(&fold->parts, part);
+    const struct graph_part *part = map_value(&fold->parts, number);
+    struct span path = map_key(&fold->parts, number);
     result_text(result, 0, path);
     count_put(&part->count, result, 1);
     count_put(&part->self, result, 2);
-    builder_int(result->values, 3, (int64_t)crowd_count(&part->crowd));
-    result_text(result, 4, crowd_names(&part->crowd, &fold->scratch));
-    if (writer_keeps_state(result->writer)) {
+    builder_int(result->values, 3, (int64_t)host_bag_count(&part->bag));
+    result_text(result, 4, host_bag_names(&part->bag, &fold->scratch));
+    if (result_keeps_state(result)) {
         buffer_put_span(&result->entries, path);
         exact_sum_encode(&part->count, &result->entries);
         exact_sum_encode(&part->self, &result->entries);
-        crowd_encode(&part->crowd, &result->entries);
+        host_bag_encode(&part->bag, &result->entries);
     }
     return result_end_row(result, error) < 0 ? -1 : result_end_entry(result, error);
 }
@@ -277,7 +276,7 @@ static int fold_finish(void *self, struct result *result, struct error *error)
     result_column(result, "", "hosts", COLUMN_TEXT);
     int status = result_begin(result, error);
     for (size_t i = 0; i < fold->parts.count && status == 0; i++)
-        status = part_write(fold, fold->order.cells[i], result, error);
+        status = part_write(fold, fold->order[i], result, error);
     fold_clear(fold);
     return status;
 }
@@ -287,14 +286,14 @@ static int fold_draw(void *self, enum drawing drawing, struct buffer *out, struc
     struct fold *fold = self;
     if (graph_complete(fold, error) < 0)
         return -1;
-    (drawing == DRAWING_DOT ? graph_put_dot : graph_put_folded)(&fold->parts, &fold->order, out);
+    (drawing == DRAWING_DOT ? graph_put_dot : graph_put_folded)(&fold->parts, fold->order, out);
     fold_clear(fold);
     return 0;
 }
 
 const struct reduction fold_reduction = {.create = fold_create,
                                          .destroy = fold_destroy,
-                                         .offer = fold_offer,
+                                         .schema = fold_on_schema,
                                          .rows = fold_rows,
                                          .bytes = fold_bytes,
                                          .merge = fold_merge,

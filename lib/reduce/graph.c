@@ -2,7 +2,7 @@
 #include "reduce/graph.h"
 
 #include "base/number.h"
-#include "table/escape.h"
+#include "output/escape.h"
 
 const char *graph_find_arrow(struct span text)
 {
@@ -20,13 +20,13 @@ static void count_put(const struct exact_sum *count, struct buffer *out)
         number_put_double(out, exact_sum_value(count));
 }
 
-void graph_put_folded(const struct groups *parts, const struct order *order, struct buffer *out)
+void graph_put_folded(const struct map *parts, const size_t *order, struct buffer *out)
 {
     for (size_t i = 0; i < parts->count; i++) {
-        const struct graph_part *part = order->cells[i];
+        const struct graph_part *part = map_value(parts, order[i]);
         if (exact_sum_value(&part->self) == 0)
             continue;
-        escape_terminal(out, groups_key(parts, part));
+        escape_terminal(out, map_key(parts, order[i]));
         buffer_put_u8(out, ' ');
         count_put(&part->self, out);
         buffer_put_u8(out, '\n');
@@ -56,20 +56,15 @@ static void dot_put_label(struct span name, const struct graph_part *part, struc
     buffer_put_text(out, name.length ? "\\n" : "");
     count_put(&part->count, out);
     buffer_put_text(out, " on ");
-    dot_put_text(crowd_names(&part->crowd, &hosts), out);
+    dot_put_text(host_bag_names(&part->bag, &hosts), out);
     buffer_put_text(out, "\"];\n");
     buffer_free(&hosts);
 }
 
-/* Nodes are numbered, so that no name need be an identifier. */
-static size_t node_number(struct groups *nodes, struct span name)
+/* Nodes are known by their numbers in a map, so that no name need be an identifier. */
+static size_t vertex_put(struct map *vertices, struct span name, struct buffer *out)
 {
-    return groups_number(nodes, groups_get(nodes, name));
-}
-
-static size_t vertex_put(struct groups *vertices, struct span name, struct buffer *out)
-{
-    size_t known = vertices->count, number = node_number(vertices, name);
+    size_t known = vertices->count, number = map_add(vertices, name);
     if (number == known) {
         buffer_printf(out, "    v%zu [label=\"", number);
         dot_put_text(name, out);
@@ -78,7 +73,7 @@ static size_t vertex_put(struct groups *vertices, struct span name, struct buffe
     return number;
 }
 
-static void edge_put(struct groups *vertices, struct span text, const struct graph_part *part,
+static void edge_put(struct map *vertices, struct span text, const struct graph_part *part,
                      struct buffer *out)
 {
     size_t before = (size_t)(graph_find_arrow(text) - text.data);
@@ -89,33 +84,32 @@ static void edge_put(struct groups *vertices, struct span text, const struct gra
     dot_put_label(span_of(""), part, out);
 }
 
-static void frame_put(struct groups *paths, struct span path, const struct graph_part *part,
+static void frame_put(struct map *paths, struct span path, const struct graph_part *part,
                       struct buffer *out)
 {
     const char *last = memrchr(path.data, ';', path.length);
-    size_t start = last ? (size_t)(last - path.data) + 1 : 0, number = node_number(paths, path);
+    size_t start = last ? (size_t)(last - path.data) + 1 : 0, number = map_add(paths, path);
     buffer_printf(out, "    p%zu", number);
     dot_put_label((struct span){path.data + start, path.length - start}, part, out);
     if (last)
         buffer_printf(out, "    p%zu -> p%zu;\n",
-                      node_number(paths, (struct span){path.data, start - 1}), number);
+                      (size_t)map_add(paths, (struct span){path.data, start - 1}), number);
 }
 
-void graph_put_dot(const struct groups *parts, const struct order *order, struct buffer *out)
+void graph_put_dot(const struct map *parts, const size_t *order, struct buffer *out)
 {
-    struct groups paths = groups_empty(0), vertices = groups_empty(0);
+    struct map paths = {0}, vertices = {0};
     buffer_put_text(out, "digraph fold {\n    node [shape=box];\n");
     for (size_t i = 0; i < parts->count; i++) {
-        const struct graph_part *part = order->cells[i];
-        struct span text = groups_key(parts, part);
-        /* A root frame may have an arrow in its name; it is known by the paths that go on from it.
-         */
+        const struct graph_part *part = map_value(parts, order[i]);
+        struct span text = map_key(parts, order[i]);
+        /* If longer paths begin with it, it is a root frame that has an arrow in its name. */
         if (graph_find_arrow(text) && exact_sum_value(&part->self) == exact_sum_value(&part->count))
             edge_put(&vertices, text, part, out);
         else
             frame_put(&paths, text, part, out);
     }
     buffer_put_text(out, "}\n");
-    groups_release(&paths);
-    groups_release(&vertices);
+    map_free(&paths);
+    map_free(&vertices);
 }

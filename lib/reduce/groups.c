@@ -4,7 +4,7 @@
 #include "base/exact_sum.h"
 #include "base/hash.h"
 
-enum { SHORT_KEY_MOST = 15, LONG_KEY = 0xff, CACHED_SLOTS_MOST = 1 << 14 };
+enum { SHORT_KEY_MAX = 15, LONG_KEY = 0xff, CACHED_SLOTS_MAX = 1 << 14 };
 
 /*
  * A short key's bytes, then zeros, and its length in the last byte. For a long one, its offset in
@@ -26,12 +26,12 @@ static inline struct stored_key key_pack(struct span key)
 {
     const char *at = key.data;
     size_t length = key.length;
-    if (length > SHORT_KEY_MOST)
+    if (length > SHORT_KEY_MAX)
         return (struct stored_key){0, length | (uint64_t)LONG_KEY << 56};
     struct stored_key packed = {0, (uint64_t)length << 56};
     if (length >= 8) {
         packed.low = load(at, 8);
-        packed.high |= load(at + length - 8, 8) >> 8 >> 8 * (SHORT_KEY_MOST - length);
+        packed.high |= load(at + length - 8, 8) >> 8 >> 8 * (SHORT_KEY_MAX - length);
     } else if (length >= 4) {
         packed.low = load(at, 4) | load(at + length - 4, 4) << 8 * (length - 4);
     } else if (length > 0) {
@@ -43,7 +43,7 @@ static inline struct stored_key key_pack(struct span key)
 
 static inline uint32_t key_hash(struct span key, struct stored_key packed)
 {
-    if (key.length > SHORT_KEY_MOST)
+    if (key.length > SHORT_KEY_MAX)
         return (uint32_t)hash_bytes(key.data, key.length);
     uint128 product = (uint128)(packed.low ^ HASH_GOLDEN) * (packed.high ^ 0xbf58476d1ce4e5b9U);
     return (uint32_t)((((uint64_t)product ^ (uint64_t)(product >> 64)) * HASH_GOLDEN) >> 32);
@@ -57,7 +57,7 @@ static inline struct stored_key *slot_record(const struct groups *groups, uint64
 /* Half of the slots stay free; while they fit a cache, seven eighths, so that few keys collide. */
 static size_t slots_needed(size_t groups)
 {
-    return MAX(2 * groups, MIN(8 * groups, CACHED_SLOTS_MOST));
+    return MAX(2 * groups, MIN(8 * groups, CACHED_SLOTS_MAX));
 }
 
 /* Makes room for `more` groups. */
@@ -70,8 +70,9 @@ static void groups_reserve(struct groups *groups, size_t more)
         return;
     while (slot_count < slots_needed(wanted))
         slot_count *= 2;
-    /* A slot can number no more groups than this; asking for everything reports exhaustion. */
-    uint64_t *slots = memory_new(wanted < INT32_MAX ? slot_count : SIZE_MAX, sizeof *slots);
+    if (wanted >= INT32_MAX)
+        memory_fail(); /* a slot could not hold the group's number */
+    uint64_t *slots = memory_new(slot_count, sizeof *slots);
     for (size_t i = 0; i < groups->slot_count; i++) {
         if (!groups->slots[i])
             continue;
@@ -89,7 +90,7 @@ static char *group_make(struct groups *groups, uint64_t *slot, uint32_t hash, st
                         struct stored_key packed)
 {
     *slot = (uint64_t)hash << 32 | ++groups->count;
-    if (key.length > SHORT_KEY_MOST) {
+    if (key.length > SHORT_KEY_MAX) {
         packed.low = groups->long_keys.length;
         buffer_put(&groups->long_keys, key.data, key.length);
     }
@@ -109,41 +110,47 @@ static inline char *group_find(struct groups *groups, uint32_t hash, struct span
             continue;
         struct stored_key *record = slot_record(groups, *slot);
         if (record->high == packed.high &&
-            (key.length <= SHORT_KEY_MOST
+            (key.length <= SHORT_KEY_MAX
                  ? record->low == packed.low
                  : memcmp(groups->long_keys.data + record->low, key.data, key.length) == 0))
             return (char *)(record + 1);
     }
 }
 
-/* Starts all the cache misses of a slice before any is waited for. */
-static void slice_prefetch(const struct groups *groups, const uint32_t *hashes, size_t count)
-{
-    size_t mask = groups->slot_count - 1;
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&groups->slots[hashes[i] & mask]);
-    for (size_t i = 0; i < count; i++) {
-        size_t at = hashes[i] & mask;
-        while (groups->slots[at] && groups->slots[at] >> 32 != hashes[i])
-            at = (at + 1) & mask;
-        if (groups->slots[at])
-            groups_prefetch(groups, slot_record(groups, groups->slots[at]) + 1);
-    }
-}
-
-/*
- * Finds the short keys that are in their first slot, and lists the others. No branch waits for a
- * load, so that many are under way at once. An empty slot stands for the first group.
- */
-static size_t slice_guess(const struct groups *groups, const uint32_t *hashes,
-                          const struct stored_key *packed, size_t count, char **cells,
-                          uint32_t *missed)
+/* For a table that fits a cache: each key's first slot. An empty one stands for the first group. */
+static void slice_guess_cached(const struct groups *groups, const uint32_t *hashes, size_t count,
+                               char **cells)
 {
     const struct groups table = *groups;
     for (size_t i = 0; i < count; i++) {
         uint32_t number = (uint32_t)table.slots[hashes[i] & (table.slot_count - 1)];
         cells[i] = (char *)(slot_record(&table, number + !number) + 1);
     }
+}
+
+/* For a larger one: the slot with its hash. All cache misses start before any is awaited. */
+static void slice_guess_large(const struct groups *groups, const uint32_t *hashes, size_t count,
+                              char **cells)
+{
+    const struct groups table = *groups;
+    size_t mask = table.slot_count - 1;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&table.slots[hashes[i] & mask]);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = hashes[i] & mask;
+        at = (at + (table.slots[at] >> 32 != hashes[i])) & mask; /* one step needs no branch */
+        while (table.slots[at] >> 32 != hashes[i] && table.slots[at])
+            at = (at + 1) & mask;
+        uint32_t number = (uint32_t)table.slots[at];
+        cells[i] = (char *)(slot_record(&table, number + !number) + 1);
+        groups_prefetch(&table, cells[i]);
+    }
+}
+
+/* Lists the keys that are long, or were guessed wrongly. No branch waits for a load. */
+static size_t guesses_check(const struct stored_key *packed, size_t count, char *const *cells,
+                            uint32_t *missed)
+{
     size_t miss_count = 0;
     for (size_t i = 0; i < count; i++) {
         const struct stored_key *record = (const struct stored_key *)cells[i] - 1;
@@ -157,23 +164,21 @@ static size_t slice_guess(const struct groups *groups, const uint32_t *hashes,
 void groups_find(struct groups *groups, const struct span *keys, size_t count, char **cells)
 {
     struct stored_key packed[SLICE_ROWS];
-    uint32_t hashes[SLICE_ROWS];
+    uint32_t hashes[SLICE_ROWS], missed[SLICE_ROWS];
     groups_reserve(groups, count);
     for (size_t i = 0; i < count; i++) {
         packed[i] = key_pack(keys[i]);
         hashes[i] = key_hash(keys[i], packed[i]);
     }
-    if (groups->slot_count > CACHED_SLOTS_MOST) {
-        slice_prefetch(groups, hashes, count);
-    } else if (groups->count > 0) {
-        uint32_t missed[SLICE_ROWS];
-        size_t miss_count = slice_guess(groups, hashes, packed, count, cells, missed);
-        for (const uint32_t *i = missed; i < missed + miss_count; i++)
-            cells[*i] = group_find(groups, hashes[*i], keys[*i], packed[*i]);
-        return;
-    }
-    for (size_t i = 0; i < count; i++)
-        cells[i] = group_find(groups, hashes[i], keys[i], packed[i]);
+    if (groups->count == 0 && count > 0)
+        group_find(groups, hashes[0], keys[0], packed[0]);
+    if (groups->slot_count > CACHED_SLOTS_MAX)
+        slice_guess_large(groups, hashes, count, cells);
+    else
+        slice_guess_cached(groups, hashes, count, cells);
+    size_t miss_count = guesses_check(packed, count, cells, missed);
+    for (const uint32_t *i = missed; i < missed + miss_count; i++)
+        cells[*i] = group_find(groups, hashes[*i], keys[*i], packed[*i]);
 }
 
 void *groups_get(struct groups *groups, struct span key)
@@ -192,9 +197,16 @@ struct span groups_key(const struct groups *groups, const void *cells)
     return (struct span){groups->long_keys.data + record->low, record->high << 8 >> 8};
 }
 
+void groups_close(struct groups *groups)
+{
+    free(groups->slots);
+    groups->slots = NULL;
+    groups->slot_count = 0;
+}
+
 void groups_clear(struct groups *groups)
 {
-    if (groups->slot_count > 4 * slots_needed(groups->count + SLICE_ROWS))
+    if (!groups->slots || groups->slot_count > 4 * slots_needed(groups->count + SLICE_ROWS))
         groups_release(groups);
     if (groups->count)
         memset(groups->slots, 0, groups->slot_count * sizeof *groups->slots);

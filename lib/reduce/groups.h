@@ -1,12 +1,14 @@
-/* A hash table from keys of any bytes to cells of one size, which begin as zeros. */
-#ifndef REDUCE_GROUPS_H
-#define REDUCE_GROUPS_H
+/*
+ * The hash table of group-by: from keys of any bytes to cells of one size, which begin as zeros.
+ * It is tuned to look up a slice of rows at once. For any other use, there is base/map.h.
+ */
+#pragma once
 
 #include "base/buffer.h"
 
 /* The most keys of one groups_find. */
 enum { SLICE_ROWS = 256 };
-enum { STORED_KEY_SIZE = 16 };
+enum { STORED_KEY_SIZE = 16, CACHE_LINE_BYTES = 64, PREFETCH_BYTES_MAX = 512 };
 
 /* Groups are numbered in the order in which they were made. */
 struct groups {
@@ -28,16 +30,13 @@ static inline void *groups_cells(const struct groups *groups, size_t group)
     return groups->records + group * groups->stride + STORED_KEY_SIZE;
 }
 
-static inline size_t groups_number(const struct groups *groups, const void *cells)
-{
-    return (size_t)((const char *)cells - STORED_KEY_SIZE - groups->records) / groups->stride;
-}
-
 static inline void groups_prefetch(const struct groups *groups, const void *cells)
 {
     const char *record = (const char *)cells - STORED_KEY_SIZE;
-    __builtin_prefetch(record);
+    for (size_t at = 0; at < MIN(groups->stride, PREFETCH_BYTES_MAX); at += CACHE_LINE_BYTES)
+        __builtin_prefetch(record + at);
     __builtin_prefetch(record + groups->stride - 1);
+    __asm__ volatile(""); /* or GCC drops the call, as one without effect */
 }
 
 /* Gives the cells of each key, making the groups that are new. They move with the next call. */
@@ -46,9 +45,9 @@ void *groups_get(struct groups *groups, struct span key);
 /* The key of the group that has these cells. */
 struct span groups_key(const struct groups *groups, const void *cells);
 
+/* Frees what finds the groups. They can then only be read by number, cleared and released. */
+void groups_close(struct groups *groups);
 /* Drops the groups, in time that follows their number. */
 void groups_clear(struct groups *groups);
 /* Leaves the table empty and usable. */
 void groups_release(struct groups *groups);
-
-#endif

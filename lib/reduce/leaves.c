@@ -1,30 +1,25 @@
 /* Keeping the output of several leaves apart as it arrives, and naming them in results. */
 #include "reduce/leaves.h"
 
+#include "output/escape.h"
 #include "table/cells.h"
-#include "table/escape.h"
 
-struct leaves leaves_empty(void)
+uint32_t leaves_add(struct leaves *leaves, const struct origin *origin)
 {
-    return (struct leaves){.all = groups_empty(sizeof(struct leaf))};
-}
-
-struct leaf *leaves_get(struct leaves *leaves, const struct origin *origin)
-{
-    char key[sizeof origin->rank + 1];
-    memcpy(key, &origin->rank, sizeof origin->rank);
-    key[sizeof origin->rank] = (char)origin->in_tree;
-    struct leaf *leaf = groups_get(&leaves->all, (struct span){key, sizeof key});
+    int64_t key[] = {origin->rank, origin->in_tree};
+    leaves->all.value_size = sizeof(struct leaf_output);
+    uint32_t number = map_add(&leaves->all, MAP_KEY(key));
+    struct leaf_output *leaf = map_value(&leaves->all, number);
     if (!leaf->host)
         leaf->host = memory_string(origin->host);
-    return leaf;
+    return number;
 }
 
-void leaves_offer(struct leaves *leaves, struct offer *offer)
+void leaves_on_schema(struct leaves *leaves, struct schema *schema)
 {
-    leaves->field_count = offer->head->tables[0].field_count;
+    leaves->field_count = schema->head->tables[0].field_count;
     for (size_t i = 0; i < leaves->field_count; i++)
-        offer->wants[i] = WANT_ANY;
+        schema->projections[i] = PROJECT_ANY;
 }
 
 struct span leaves_lines(struct leaves *leaves, const struct batch *batch)
@@ -47,60 +42,54 @@ struct span leaves_lines(struct leaves *leaves, const struct batch *batch)
 void leaves_clear(struct leaves *leaves)
 {
     for (size_t i = 0; i < leaves->all.count; i++) {
-        struct leaf *leaf = groups_cells(&leaves->all, i);
+        struct leaf_output *leaf = map_value(&leaves->all, i);
         free(leaf->host);
         buffer_free(&leaf->text);
     }
-    groups_clear(&leaves->all);
-}
-
-void leaves_free(struct leaves *leaves)
-{
-    leaves_clear(leaves);
-    groups_release(&leaves->all);
+    map_free(&leaves->all);
     buffer_free(&leaves->lines);
 }
 
-static struct hostlist *crowd_hosts(struct crowd *crowd)
+static struct hostlist *host_bag_hosts(struct host_bag *bag)
 {
-    if (!crowd->hosts)
-        crowd->hosts = hostlist_new();
-    return crowd->hosts;
+    if (!bag->hosts)
+        bag->hosts = hostlist_new();
+    return bag->hosts;
 }
 
-void crowd_add(struct crowd *crowd, const struct leaf *leaf)
+void host_bag_add(struct host_bag *bag, const struct leaf_output *leaf)
 {
-    hostlist_append(crowd_hosts(crowd), span_of(leaf->host));
+    hostlist_append(host_bag_hosts(bag), span_of(leaf->host));
 }
 
-size_t crowd_count(const struct crowd *crowd)
+size_t host_bag_count(const struct host_bag *bag)
 {
-    return crowd->hosts ? hostlist_count(crowd->hosts) : 0;
+    return bag->hosts ? hostlist_count(bag->hosts) : 0;
 }
 
-void crowd_encode(const struct crowd *crowd, struct buffer *out)
+void host_bag_encode(const struct host_bag *bag, struct buffer *out)
 {
-    buffer_put_varint(out, crowd_count(crowd));
-    hostlist_encode(crowd->hosts, out);
+    buffer_put_varint(out, host_bag_count(bag));
+    hostlist_encode(bag->hosts, out);
 }
 
-void crowd_merge(struct crowd *crowd, struct cursor *cursor)
+void host_bag_merge(struct host_bag *bag, struct cursor *cursor)
 {
-    uint64_t expected = crowd_count(crowd) + cursor_bounded(cursor, UINT32_MAX);
-    hostlist_decode(crowd_hosts(crowd), cursor);
-    if (crowd_count(crowd) != expected)
+    uint64_t expected = host_bag_count(bag) + cursor_bounded(cursor, UINT32_MAX);
+    hostlist_decode(host_bag_hosts(bag), cursor);
+    if (host_bag_count(bag) != expected)
         cursor_fail(cursor);
 }
 
-struct span crowd_names(const struct crowd *crowd, struct buffer *scratch)
+struct span host_bag_names(const struct host_bag *bag, struct buffer *scratch)
 {
     scratch->length = 0;
-    hostlist_fold(crowd->hosts, scratch);
+    hostlist_fold(bag->hosts, scratch);
     return buffer_span(scratch);
 }
 
-void crowd_free(struct crowd *crowd)
+void host_bag_free(struct host_bag *bag)
 {
-    if (crowd->hosts)
-        hostlist_free(crowd->hosts);
+    if (bag->hosts)
+        hostlist_free(bag->hosts);
 }

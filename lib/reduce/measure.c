@@ -1,77 +1,143 @@
 /* Finishing measures: their types, and their values. */
 #include "reduce/measure.h"
 
+#include <math.h>
+
+#include "reduce/best.h"
+#include "reduce/correlation.h"
 #include "reduce/distinct.h"
 #include "reduce/quantiles.h"
+#include "reduce/text_set.h"
+#include "reduce/value_list.h"
 #include "reduce/vector.h"
+#include "reduce/written.h"
 
-/* What the groups hold for min, max, sum or mean. */
-struct findings {
-    bool has_number, has_array, has_float, overflows;
+/* What the groups hold for a measure. The bits below these are an enum written_trait. */
+enum measure_trait {
+    HAS_NUMBER = 8,
+    HAS_ARRAY = 16,
+    HAS_FLOAT = 32,
+    HAS_OVERFLOW = 64,
+    HAS_LARGE_SUM = 128, /* a few million parts of a group, each this large, could overflow */
+    HAS_BEST = 256,
+    HAS_UNSURE_BEST = 512,
+    HAS_MIXED_BEST = 1024,
 };
 
-static const struct vector *vector_of(const struct reading *reading, const char *cells)
+static const int64_t LARGE_SUM = INT64_C(1) << 40;
+
+static const struct vector *vector_of(const struct measure_cells *offsets, const char *cells)
 {
-    return reading->vector == NO_CELL ? NULL : *(struct vector *const *)(cells + reading->vector);
+    return offsets->vector == NO_CELL ? NULL : *(struct vector *const *)(cells + offsets->vector);
 }
 
-static void findings_add(struct findings *findings, enum op op, const struct reading *reading,
-                         const char *cells)
+static uint64_t na_values_of(const struct measure_cells *offsets, const char *cells)
 {
-    const struct vector *vector = vector_of(reading, cells);
-    if (vector) {
-        findings->has_array = true;
-        findings->has_float |= !vector->integers;
-        findings->overflows |= vector->integers && !vector_fits(vector);
-    }
-    if (op == OP_MIN || op == OP_MAX) {
-        const struct extremes *extremes = (const struct extremes *)(cells + reading->main);
-        findings->has_number |= extremes->kind != EXTREMES_NONE;
-        findings->has_float |= extremes->kind == EXTREMES_FLOAT;
-        return;
-    }
-    const struct total *total = (const struct total *)(cells + reading->main);
+    return offsets->second == NO_CELL ? 0 : na_values((const void *)(cells + offsets->second));
+}
+
+static struct span best_finish(enum op op, const struct measure_cells *offsets, const char *cells)
+{
+    const void *cell = cells + offsets->main;
+    if (op == OP_ARGMIN || op == OP_ARGMAX)
+        return held_text_span(&((const struct best_row *)cell)->value);
+    struct span text = held_text_span(&((const struct best *)cell)->text), na = span_of("NA");
+    bool na_wins = na_values_of(offsets, cells) &&
+                   (text.length == 0 || (text_compare(na, text) < 0) == (op == OP_LEAST));
+    return na_wins ? na : text;
+}
+
+static unsigned best_traits(enum op op, const struct measure_cells *offsets, const char *cells,
+                            unsigned traits, struct buffer *scratch)
+{
+    if (offsets->second != NO_CELL && na_aggregate.is_wide(cells + offsets->second))
+        traits |= WRITTEN_TEXT;
+    const struct best *best = (const void *)(cells + offsets->main);
+    return written_traits_add(traits & WRITTEN_TEXT, best_finish(op, offsets, cells), scratch) |
+           HAS_BEST | (best_is_unsure(best) ? HAS_UNSURE_BEST : 0) |
+           (best_is_mixed(best) ? HAS_MIXED_BEST : 0);
+}
+
+static unsigned total_traits(enum op op, const struct total *total)
+{
+    unsigned traits = total_count(total) ? HAS_NUMBER : 0;
     int64_t sum;
-    findings->has_number |= total_count(total) > 0;
-    findings->has_float |= total->tally & TOTAL_FLOAT;
-    findings->overflows |= !findings->has_float && !exact_sum_integer(&total->sum, &sum);
+    if (op == OP_MEAN || total->counted & TOTAL_FLOAT)
+        return traits | HAS_FLOAT;
+    if (!exact_sum_integer(&total->sum, &sum))
+        return traits | HAS_OVERFLOW | HAS_LARGE_SUM;
+    return traits | (sum > LARGE_SUM || sum < -LARGE_SUM ? HAS_LARGE_SUM : 0);
 }
 
-enum verdict measure_survey(const struct ledger *ledger, size_t measure,
-                            const struct groups *groups, enum column_type *type)
+unsigned measure_traits_add(const struct accumulator_layout *layout, size_t measure,
+                            const char *cells, unsigned traits, struct buffer *scratch)
 {
-    enum op op = ledger->plan->measures[measure].op;
-    *type = op == OP_COUNT || op == OP_DISTINCT ? COLUMN_INT : COLUMN_FLOAT;
-    if (op != OP_MIN && op != OP_MAX && op != OP_SUM && op != OP_MEAN)
-        return VERDICT_SOUND;
-    struct findings findings = {.has_float = op == OP_MEAN};
-    for (size_t group = 0; group < groups->count; group++)
-        findings_add(&findings, op, &ledger->readings[measure], groups_cells(groups, group));
-    if (findings.has_array)
-        *type = findings.has_float ? COLUMN_FLOAT_ARRAY : COLUMN_INT_ARRAY;
+    enum op op = layout->plan->measures[measure].op;
+    const struct measure_cells *offsets = &layout->offsets[measure];
+    if (op_has(op, OP_KEEPS_BEST))
+        return traits | best_traits(op, offsets, cells, traits, scratch);
+    if (op_has(op, OP_GIVES_COUNT) || !op_has(op, OP_TAKES_ARRAYS | OP_GIVES_INPUT_TYPE))
+        return 0;
+    const struct vector *vector = vector_of(offsets, cells);
+    if (vector)
+        traits |= HAS_ARRAY | (!vector->integers     ? HAS_FLOAT
+                               : vector_fits(vector) ? 0
+                                                     : HAS_OVERFLOW);
+    if (op == OP_SUM || op == OP_MEAN)
+        return traits | total_traits(op, (const void *)(cells + offsets->main));
+    enum extremes_kind kind = ((const struct extremes *)(cells + offsets->main))->kind;
+    return traits | (kind != EXTREMES_NONE ? HAS_NUMBER : 0) |
+           (kind == EXTREMES_FLOAT ? HAS_FLOAT : 0);
+}
+
+bool measure_needs_whole_groups(unsigned traits)
+{
+    return traits & HAS_BEST || (traits & (HAS_LARGE_SUM | HAS_ARRAY) && !(traits & HAS_FLOAT));
+}
+
+enum measure_status measure_type(const struct measure *measure, unsigned traits,
+                                 enum column_type *type)
+{
+    enum op op = measure->op;
+    if (op_has(op, OP_GIVES_TEXT)) {
+        *type = written_type(traits & WRITTEN_TEXT);
+        return traits & HAS_UNSURE_BEST  ? MEASURE_UNSURE
+               : traits & HAS_MIXED_BEST ? MEASURE_WORDY
+                                         : MEASURE_OK;
+    }
+    bool is_whole =
+        op_has(op, OP_GIVES_INPUT_TYPE) ? !(traits & HAS_FLOAT) : op_has(op, OP_GIVES_COUNT);
+    if (traits & HAS_ARRAY)
+        *type = is_whole ? COLUMN_INT_ARRAY : COLUMN_FLOAT_ARRAY;
     else
-        *type = findings.has_float ? COLUMN_FLOAT : COLUMN_INT;
-    if (findings.has_array && findings.has_number)
-        return VERDICT_MIXED;
-    return findings.overflows && !findings.has_float ? VERDICT_OVERFLOWS : VERDICT_SOUND;
+        *type = is_whole ? COLUMN_INT : COLUMN_FLOAT;
+    if (traits & HAS_ARRAY && traits & HAS_NUMBER)
+        return MEASURE_MIXED;
+    return traits & HAS_OVERFLOW && is_whole ? MEASURE_OVERFLOWS : MEASURE_OK;
 }
 
 /* False where a measure of that type has no value. */
-static bool integer_finish(enum op op, const void *cell, int64_t *value)
+static bool integer_finish(enum op op, const struct measure_cells *offsets, char *cells,
+                           int64_t *value)
 {
+    void *cell = cells + offsets->main;
     const struct extremes *extremes = cell;
     switch (op) {
     case OP_MIN:
     case OP_MAX:
-        *value = op == OP_MIN ? extremes->least : extremes->most;
+        *value = op == OP_MIN ? extremes->min : extremes->max;
         return extremes->kind != EXTREMES_NONE;
     case OP_SUM:
         return exact_sum_integer(&((const struct total *)cell)->sum, value);
     case OP_DISTINCT:
-        *value = distinct_count(cell);
+        *value = distinct_count(cell) + (na_values_of(offsets, cells) > 0);
+        return true;
+    case OP_UNIQUE:
+        *value =
+            (int64_t)text_set_count(*(struct text_set **)cell) + (na_values_of(offsets, cells) > 0);
         return true;
     default:
-        *value = *(const int64_t *)cell;
+        *value = (int64_t)(*(const uint64_t *)cell + na_values_of(offsets, cells));
         return true;
     }
 }
@@ -89,30 +155,37 @@ static bool percentile_finish(struct quantiles *quantiles, uint64_t percentile, 
 static bool total_finish(enum op op, const struct total *total, const void *second, double *value)
 {
     uint64_t count = total_count(total);
-    if (count < (op == OP_SUM ? 0 : op == OP_MEAN ? 1 : 2))
+    if (count < (op == OP_SUM ? 0 : op == OP_VAR || op == OP_SD ? 2 : 1))
         return false;
+    uint64_t divisor = count - (op == OP_VAR || op == OP_SD);
     if (op == OP_SUM)
         *value = exact_sum_value(&total->sum);
     else if (op == OP_MEAN && second)
         *value = exact_sum_value(&total->sum) / exact_sum_value(second);
     else if (op == OP_MEAN)
         *value = exact_sum_mean(&total->sum, count);
-    else if (op == OP_VAR)
-        *value = exact_sum_variance(&total->sum, second, count);
+    else if (op == OP_VAR || op == OP_VARP)
+        *value = exact_sum_variance(&total->sum, second, count, divisor);
     else
-        *value = exact_sum_deviation(&total->sum, second, count);
+        *value = exact_sum_deviation(&total->sum, second, count, divisor);
     return true;
 }
 
-static bool float_finish(const struct measure *measure, const struct reading *reading, char *cells,
-                         double *value)
+static bool float_finish(const struct measure *measure, const struct measure_cells *offsets,
+                         char *cells, double *value)
 {
-    void *cell = cells + reading->main;
+    void *cell = cells + offsets->main;
     if (measure->op == OP_PERCENTILE)
         return percentile_finish(cell, measure->percentile, value);
+    if (measure->op == OP_QUANTILE)
+        return value_list_quantile(cell, measure->quantile, value);
+    if (measure->op == OP_CORR) {
+        *value = correlation_value(cell);
+        return ((const struct correlation *)cell)->count > 0;
+    }
     if (measure->op != OP_MIN && measure->op != OP_MAX)
         return total_finish(measure->op, cell,
-                            reading->second == NO_CELL ? NULL : cells + reading->second, value);
+                            offsets->second == NO_CELL ? NULL : cells + offsets->second, value);
     const struct extremes *extremes = cell;
     *value = extremes_float(extremes, measure->op == OP_MAX);
     return extremes->kind != EXTREMES_NONE;
@@ -130,20 +203,37 @@ static void vector_finish(enum op op, const struct vector *vector, struct result
                  vector->length);
 }
 
-void measure_put(const struct ledger *ledger, size_t measure, char *cells, struct result *result,
-                 size_t column, struct buffer *scratch)
+static void text_finish(enum op op, const struct measure_cells *offsets, char *cells,
+                        struct result *result, size_t column, struct buffer *scratch)
 {
-    const struct measure *wanted = &ledger->plan->measures[measure];
-    const struct reading *reading = &ledger->readings[measure];
+    scratch->length = 0;
+    if (op == OP_HOSTS)
+        text_set_fold(*(struct text_set **)(cells + offsets->main), scratch);
+    struct span text = op == OP_HOSTS ? buffer_span(scratch) : best_finish(op, offsets, cells);
+    if (text.length)
+        result_written(result, column, text);
+    else
+        builder_missing(result->values, column);
+}
+
+void measure_put(const struct accumulator_layout *layout, size_t measure, char *cells,
+                 struct result *result, size_t column, struct buffer *scratch)
+{
+    const struct measure *wanted = &layout->plan->measures[measure];
+    const struct measure_cells *offsets = &layout->offsets[measure];
     enum column_type type = result->fields[column].type;
+    bool is_void = wanted->op == OP_SUM && layout->plan->follows_sql &&
+                   total_count((const struct total *)(cells + offsets->main)) == 0;
     int64_t integer = 0;
     double real = 0;
-    if (type == COLUMN_INT && integer_finish(wanted->op, cells + reading->main, &integer))
+    if (op_has(wanted->op, OP_GIVES_TEXT))
+        text_finish(wanted->op, offsets, cells, result, column, scratch);
+    else if (type == COLUMN_INT && !is_void && integer_finish(wanted->op, offsets, cells, &integer))
         builder_int(result->values, column, integer);
-    else if (type == COLUMN_FLOAT && float_finish(wanted, reading, cells, &real))
+    else if (type == COLUMN_FLOAT && !is_void && float_finish(wanted, offsets, cells, &real))
         builder_float(result->values, column, real);
-    else if (vector_of(reading, cells))
-        vector_finish(wanted->op, vector_of(reading, cells), result, column, scratch);
+    else if (vector_of(offsets, cells))
+        vector_finish(wanted->op, vector_of(offsets, cells), result, column, scratch);
     else
         builder_missing(result->values, column);
 }

@@ -1,21 +1,24 @@
 /* The finished value of a measure, from a group's cells. */
-#ifndef REDUCE_MEASURE_H
-#define REDUCE_MEASURE_H
+#pragma once
 
-#include "reduce/ledger.h"
+#include "reduce/accumulators.h"
 #include "reduce/result.h"
 
-enum verdict {
-    VERDICT_SOUND,
-    VERDICT_OVERFLOWS, /* an integer sum does not fit 64 bits */
-    VERDICT_MIXED,     /* the column held both numbers and arrays */
+enum measure_status {
+    MEASURE_OK,
+    MEASURE_OVERFLOWS, /* an integer sum does not fit 64 bits */
+    MEASURE_MIXED,     /* the column held both numbers and arrays */
+    MEASURE_UNSURE,    /* it held numbers and versions, whose order depends on which 1.10 is */
+    MEASURE_WORDY,     /* it held numbers and other text */
 };
 
-/* Finds the type of a measure's column, once the groups are widened. */
-enum verdict measure_survey(const struct ledger *ledger, size_t measure,
-                            const struct groups *groups, enum column_type *type);
-/* Puts its value for one group into a column of the result, of the type that the survey gave. */
-void measure_put(const struct ledger *ledger, size_t measure, char *cells, struct result *result,
-                 size_t column, struct buffer *scratch);
-
-#endif
+/* Adds what one group's cells show of a measure's type to what others have shown, at first 0. */
+unsigned measure_traits_add(const struct accumulator_layout *layout, size_t measure,
+                            const char *cells, unsigned traits, struct buffer *scratch);
+/* Whether the traits of parts of groups may differ from those of the whole groups. */
+bool measure_needs_whole_groups(unsigned traits);
+enum measure_status measure_type(const struct measure *measure, unsigned traits,
+                                 enum column_type *type);
+/* Puts its value for one widened group into a column of the result, of the type found above. */
+void measure_put(const struct accumulator_layout *layout, size_t measure, char *cells,
+                 struct result *result, size_t column, struct buffer *scratch);

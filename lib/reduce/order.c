@@ -1,127 +1,85 @@
-/* Sorting groups: a radix sort, eight bytes at a time, of keys that are recast to order as bytes.
- */
+/* Sorting keys of any length, by radix, 8 bytes at a time. */
 #include "reduce/order.h"
 
-#include "reduce/key.h"
+enum { RADIX_ITEMS_MIN = 64, DEPTH_MAX = 256 };
 
-enum { RADIX_ITEMS_LEAST = 48, RADIX_DEPTH_MOST = 256 };
-
-struct item {
-    uint64_t word; /* the bytes of its recast key at the depth being sorted */
-    size_t group;
-};
-
-struct recast_keys {
-    struct buffer bytes;
-    size_t *starts; /* of each group's, and then the end */
-};
-
-static struct span recast_key(const struct recast_keys *keys, size_t group)
+void key_list_end_key(struct key_list *list)
 {
-    return (struct span){keys->bytes.data + keys->starts[group],
-                         keys->starts[group + 1] - keys->starts[group]};
+    /* With this room after the last key, 8 bytes can be loaded from any place in a key. */
+    memset(buffer_reserve(&list->bytes, sizeof(uint64_t)), 0, sizeof(uint64_t));
+    if (list->count == list->capacity)
+        list->ends = memory_grow(list->ends, &list->capacity, list->count + 1, sizeof *list->ends);
+    list->ends[list->count++] = list->bytes.length;
 }
 
-static void keys_recast(struct recast_keys *keys, const struct groups *groups, size_t part_count)
+static int item_compare(const void *left, const void *right, void *list)
 {
-    keys->starts = memory_new(groups->count + 1, sizeof *keys->starts);
-    buffer_reserve(&keys->bytes, 1);
-    for (size_t group = 0; group < groups->count; group++) {
-        struct cursor key = cursor_of(groups_key(groups, groups_cells(groups, group)));
-        if (part_count == 0)
-            buffer_put(&keys->bytes, key.at, key.left);
-        for (size_t i = 0; i < part_count; i++)
-            key_put_order(&keys->bytes, key_take_part(&key, i + 1 == part_count));
-        keys->starts[group + 1] = keys->bytes.length;
-    }
+    const struct radix_item *a = left, *b = right;
+    return span_compare(key_list_at(list, a->index), key_list_at(list, b->index));
 }
 
-static int item_compare(const void *left, const void *right, void *keys)
+/* Makes the radix key of each item from the 8 bytes at `depth`. False if no key is that long. */
+static bool words_load(struct radix_item *items, size_t count, const struct key_list *list,
+                       size_t depth)
 {
-    const struct item *a = left, *b = right;
-    if (a->word != b->word)
-        return a->word < b->word ? -1 : 1;
-    return span_compare(recast_key(keys, a->group), recast_key(keys, b->group));
-}
-
-/* Returns the bits in which the words differ. */
-static uint64_t words_load(struct item *items, size_t count, const struct recast_keys *keys,
-                           size_t depth)
-{
-    uint64_t varying = 0;
+    bool has_bytes = false;
     for (size_t i = 0; i < count; i++) {
-        struct span key = recast_key(keys, items[i].group);
+        struct span key = key_list_at(list, items[i].index);
         uint64_t word = 0;
-        if (key.length > depth)
-            memcpy(&word, key.data + depth, MIN(key.length - depth, sizeof word));
-        items[i].word = __builtin_bswap64(word);
-        varying |= items[i].word ^ items[0].word;
+        if (key.length > depth) {
+            memcpy(&word, key.data + depth, sizeof word);
+            word &= UINT64_MAX >> 8 * (sizeof word - MIN(key.length - depth, sizeof word));
+            has_bytes = true;
+        }
+        items[i].key = __builtin_bswap64(word);
     }
-    return varying;
+    return has_bytes;
 }
 
-static void sort_by_byte(struct item *items, struct item *spare, size_t count, unsigned shift)
+static void insertion_sort(struct radix_item *items, size_t count)
 {
-    size_t next[257] = {0};
-    for (size_t i = 0; i < count; i++)
-        next[(items[i].word >> shift & 0xff) + 1]++;
-    for (size_t byte = 1; byte < 256; byte++)
-        next[byte] += next[byte - 1];
-    for (size_t i = 0; i < count; i++)
-        spare[next[items[i].word >> shift & 0xff]++] = items[i];
-    memcpy(items, spare, count * sizeof *items);
+    for (size_t i = 1; i < count; i++) {
+        struct radix_item item = items[i];
+        size_t at = i;
+        for (; at && items[at - 1].key > item.key; at--)
+            items[at] = items[at - 1];
+        items[at] = item;
+    }
 }
 
 /* The keys agree before `depth`. */
-static void items_sort(struct item *items, struct item *spare, size_t count,
-                       struct recast_keys *keys, size_t depth)
+static void items_sort(struct radix_item *items, size_t count, const struct key_list *list,
+                       size_t depth)
 {
-    uint64_t varying = words_load(items, count, keys, depth);
-    if (count < RADIX_ITEMS_LEAST || depth >= RADIX_DEPTH_MOST) {
-        qsort_r(items, count, sizeof *items, item_compare, keys);
+    if (depth >= DEPTH_MAX || !words_load(items, count, list, depth)) {
+        qsort_r(items, count, sizeof *items, item_compare, (void *)list);
         return;
     }
-    for (unsigned shift = 0; shift < 64; shift += 8)
-        if (varying >> shift & 0xff)
-            sort_by_byte(items, spare, count, shift);
+    (count < RADIX_ITEMS_MIN ? insertion_sort : radix_sort)(items, count);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && items[end].word == items[first].word)
+        while (end < count && items[end].key == items[first].key)
             end++;
         if (end - first > 1)
-            items_sort(items + first, spare, end - first, keys, depth + sizeof items->word);
+            items_sort(items + first, end - first, list, depth + sizeof items->key);
     }
 }
 
-void order_groups(struct order *order, const struct groups *groups, size_t part_count)
+struct radix_item *key_list_sort(const struct key_list *list)
 {
-    order->cells = memory_grow(order->cells, &order->capacity, groups->count, sizeof(void *));
-    if (groups->count < 2) {
-        order->cells[0] = groups->count ? groups_cells(groups, 0) : NULL;
-        return;
+    struct radix_item *items = memory_resize(NULL, list->count, sizeof *items);
+    bool is_sorted = true;
+    for (size_t i = 0; i < list->count; i++) {
+        items[i].index = i;
+        is_sorted = is_sorted && (!i || item_compare(&items[i - 1], &items[i], (void *)list) <= 0);
     }
-    struct recast_keys keys = {0};
-    keys_recast(&keys, groups, part_count);
-    struct item *items = memory_resize(NULL, 2 * groups->count, sizeof *items);
-    for (size_t i = 0; i < groups->count; i++)
-        items[i].group = i;
-    items_sort(items, items + groups->count, groups->count, &keys, 0);
-    buffer_free(&keys.bytes);
-    free(keys.starts);
-    for (size_t i = 0; i < groups->count; i++)
-        order->cells[i] = groups_cells(groups, items[i].group);
-    free(items);
+    if (!is_sorted)
+        items_sort(items, list->count, list, 0);
+    return items;
 }
 
-void order_groups_by(struct order *order, struct groups *groups,
-                     int (*compare)(const void *, const void *, void *))
+void key_list_free(struct key_list *list)
 {
-    order->cells = memory_grow(order->cells, &order->capacity, groups->count, sizeof(void *));
-    for (size_t i = 0; i < groups->count; i++)
-        order->cells[i] = groups_cells(groups, i);
-    qsort_r(order->cells, groups->count, sizeof(void *), compare, groups);
-}
-
-void order_free(struct order *order)
-{
-    free(order->cells);
+    buffer_free(&list->bytes);
+    free(list->ends);
+    *list = (struct key_list){0};
 }

@@ -1,20 +1,26 @@
-/* The order in which groups are shown. */
-#ifndef REDUCE_ORDER_H
-#define REDUCE_ORDER_H
+/* Sorting keys by their bytes. */
+#pragma once
 
-#include "reduce/groups.h"
+#include "base/buffer.h"
+#include "base/radix.h"
 
-/* All zeros is empty. It can be used again and again. */
-struct order {
-    void **cells; /* of each group, by ascending key */
-    size_t capacity;
+/* Keys, one after another, numbered from 0. All zeros is empty. */
+struct key_list {
+    struct buffer bytes;
+    size_t *ends;
+    size_t count, capacity;
 };
 
-/* Sorts by keys of `part_count` parts, as key_put_order says; with 0 parts, by plain bytes. */
-void order_groups(struct order *order, const struct groups *groups, size_t part_count);
-/* Sorts by a function that is given two pointers to pointers to cells, and the groups. */
-void order_groups_by(struct order *order, struct groups *groups,
-                     int (*compare)(const void *, const void *, void *));
-void order_free(struct order *order);
+/* Makes a key of the bytes that were appended since the last one. */
+void key_list_end_key(struct key_list *list);
 
-#endif
+static inline struct span key_list_at(const struct key_list *list, size_t index)
+{
+    size_t start = index ? list->ends[index - 1] : 0;
+    return (struct span){list->bytes.data + start, list->ends[index] - start};
+}
+
+/* The keys' numbers, as the indexes of items that the caller frees, in ascending order of keys. */
+struct radix_item *key_list_sort(const struct key_list *list);
+/* Leaves the list empty and usable. */
+void key_list_free(struct key_list *list);

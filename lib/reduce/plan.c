@@ -1,21 +1,23 @@
-/* Reading -g, OPS and --where into a plan. */
+/* Reading -g, OPS, --order and --keep into a plan. */
 #include "reduce/plan.h"
 
 #include <ctype.h>
 #include <strings.h>
 
-enum { WORDS_MOST = 4 };
+#include "base/number.h"
+
+enum { WORDS_MAX = 4 };
 
 /* One item of OPS, cut at its colons. */
 struct words {
-    char *word[WORDS_MOST];
+    char *word[WORDS_MAX];
     size_t count;
 };
 
 static const struct spelling {
     const char *name, *usage;
     enum op op;
-    size_t least_words, most_words;
+    size_t min_words, max_words;
 } spellings[] = {
     {"count", "count or count:COL", OP_COUNT, 1, 2},
     {"min", "min:COL", OP_MIN, 1, 2},
@@ -27,6 +29,17 @@ static const struct spelling {
     {"sd", "sd:COL", OP_SD, 1, 2},
     {"median", "median:COL", OP_PERCENTILE, 1, 2},
     {"distinct", "distinct:COL", OP_DISTINCT, 1, 2},
+    {"varp", "varp:COL", OP_VARP, 1, 2},
+    {"sdp", "sdp:COL", OP_SDP, 1, 2},
+    {"quantile", "quantile:COL:Q, with Q from 0 to 1", OP_QUANTILE, 3, 3},
+    {"unique", "unique:COL", OP_UNIQUE, 1, 2},
+    {"corr", "corr:COL:COL", OP_CORR, 3, 3},
+    {"least", "least:COL", OP_LEAST, 1, 2},
+    {"greatest", "greatest:COL", OP_GREATEST, 1, 2},
+    {"argmin", "argmin:COL:BY", OP_ARGMIN, 3, 3},
+    {"argmax", "argmax:COL:BY", OP_ARGMAX, 3, 3},
+    {"hosts", "hosts or hosts:COL", OP_HOSTS, 1, 2},
+    {"first", "first:K", OP_FIRST, 2, 2},
     {"hist", "hist:COL:WIDTH", OP_HIST, 3, 3},
     {"align", "align:TIME:WIDTH or align:TIME:WIDTH:SPAN", OP_ALIGN, 3, 4},
     {"top", "top:COL:K", OP_TOP, 3, 3},
@@ -43,7 +56,7 @@ static bool is_column_number(const char *name)
     return name[strspn(name, "0123456789")] == '\0';
 }
 
-static size_t input_use(struct plan *plan, struct span name, bool as_text)
+static size_t input_use(struct reduce_plan *plan, struct span name, bool as_text)
 {
     size_t i = 0;
     while (i < plan->input_count && !span_equal(span_of(plan->inputs[i].name), name))
@@ -77,15 +90,15 @@ static char *name_respell(const char *name, const char *spelling)
     return label;
 }
 
-void plan_spell(struct plan *plan, size_t index, const char *spelling)
+void plan_spell(struct reduce_plan *plan, size_t index, const char *spelling)
 {
     struct plan_input *input = &plan->inputs[index];
     bool by_number = is_column_number(input->name);
     char *label = by_number ? memory_string(spelling) : name_respell(input->name, spelling);
-    /* A leaf that had no input passes on the label that it began with, which must not win. */
+    /* A leaf that had no input passes on the label as it was typed, which is to be ignored. */
     bool is_unspelled = by_number ? label[0] == 'c' && strcmp(label + 1, input->name) == 0
                                   : strcmp(label, input->name) == 0;
-    /* The shortest wins, since in state a repeated name has a number after it. */
+    /* The shortest label is kept, because state puts a number after a repeated name. */
     size_t length = strlen(label), before = strlen(input->label);
     bool is_better = length == before ? strcmp(label, input->label) < 0 : length < before;
     if (is_unspelled || (input->is_spelled && !is_better)) {
@@ -97,25 +110,25 @@ void plan_spell(struct plan *plan, size_t index, const char *spelling)
     input->is_spelled = true;
 }
 
-void plan_spell_keys(struct plan *plan, const struct table *result)
+void plan_spell_keys(struct reduce_plan *plan, const struct table *result)
 {
     for (size_t i = 0; i < plan->key_count && i < result->field_count; i++)
         plan_spell(plan, plan->keys[i], result->fields[i].name);
 }
 
-static void measure_add(struct plan *plan, enum op op, const char *name, const char *column,
-                        uint64_t percentile)
+static struct measure *measure_add(struct reduce_plan *plan, enum op op, const char *name,
+                                   const char *column)
 {
     struct buffer prefix = {0};
     buffer_printf(&prefix, "%s%s", name, column ? "_" : "");
-    struct measure measure = {op, NO_INPUT, buffer_string(&prefix), percentile};
-    if (column)
-        measure.input = input_use(plan, span_of(column), op == OP_COUNT || op == OP_DISTINCT);
-    plan->measures = memory_resize(plan->measures, plan->measure_count + 1, sizeof measure);
-    plan->measures[plan->measure_count++] = measure;
+    size_t input = column ? input_use(plan, span_of(column), op_has(op, OP_TAKES_TEXT)) : NO_INPUT;
+    plan->measures = memory_resize(plan->measures, plan->measure_count + 1, sizeof *plan->measures);
+    struct measure *measure = &plan->measures[plan->measure_count++];
+    *measure = (struct measure){op, input, NO_INPUT, buffer_string(&prefix), !column, 0, 0};
+    return measure;
 }
 
-static void measures_drop(struct plan *plan, size_t inputs_kept)
+static void measures_drop(struct reduce_plan *plan, size_t inputs_kept)
 {
     while (plan->measure_count)
         free(plan->measures[--plan->measure_count].prefix);
@@ -125,11 +138,11 @@ static void measures_drop(struct plan *plan, size_t inputs_kept)
     }
 }
 
-void plan_set_sums(struct plan *plan, const char *const *columns, size_t count)
+void plan_set_sums(struct reduce_plan *plan, const char *const *columns, size_t count)
 {
     measures_drop(plan, plan->named_input_count);
     for (size_t i = 0; i < count; i++)
-        measure_add(plan, OP_SUM, "sum", columns[i], 0);
+        measure_add(plan, OP_SUM, "sum", columns[i]);
 }
 
 /* Reads the 99.9 of p99.9 in decimal, so that ranks come out exactly. */
@@ -144,33 +157,35 @@ static bool percentile_parse(const char *text, uint64_t *percentile)
     return *text == '\0' && *percentile <= PERCENTILE_WHOLE;
 }
 
-static void span_parse(struct plan *plan, const char *text)
+static void span_parse(struct reduce_plan *plan, const char *text)
 {
-    struct grid span = plan->grid;
-    if (!text || grid_parse(text, true, &span))
-        plan->span = grid_edge(&span, 1);
+    struct intervals span = plan->intervals;
+    if (!text || intervals_parse(text, true, &span))
+        plan->span = intervals_edge(&span, 1);
     else if (strcmp(text, "0") != 0)
         plan->span_input = input_use(plan, span_of(text), false);
 }
 
-static int shape_parse(struct plan *plan, enum op op, const struct words *words,
+static int shape_parse(struct reduce_plan *plan, enum op op, const struct words *words,
                        struct error *error)
 {
     if (plan->shape != OP_GROUPS)
-        return error_usage(error, "only one of hist, align, top, concat, classes and fold can be "
-                                  "used at a time");
+        return error_usage(error, "only one of hist, align, top, first, concat, classes and fold "
+                                  "can be used at a time");
     plan->shape = op;
-    if (words->count < 3)
+    const char *argument = words->word[op == OP_FIRST ? 1 : 2];
+    if (!argument)
         return 0;
-    plan->shape_input = input_use(plan, span_of(words->word[1]), false);
-    const char *argument = words->word[2];
-    if (op == OP_TOP) {
+    if (op != OP_FIRST)
+        plan->shape_input = input_use(plan, span_of(words->word[1]), false);
+    if (op == OP_TOP || op == OP_FIRST) {
         struct number count;
         if (number_parse(span_of(argument), &count) != NUMBER_INT || count.percent ||
             count.integer < 1)
-            return error_usage(error, "top: K is a whole number of 1 or more, not '%s'", argument);
+            return error_usage(error, "%s: K is a whole number of 1 or more, not '%s'",
+                               words->word[0], argument);
         plan->top_count = (uint64_t)count.integer;
-    } else if (!grid_parse(argument, op == OP_ALIGN, &plan->grid)) {
+    } else if (!intervals_parse(argument, op == OP_ALIGN, &plan->intervals)) {
         return error_usage(error, "%s: WIDTH is a positive number, not '%s'", words->word[0],
                            argument);
     } else if (op == OP_ALIGN) {
@@ -205,91 +220,175 @@ static void lower_case(char *text)
         *text = (char)tolower((unsigned char)*text);
 }
 
-static int op_parse(struct plan *plan, char *item, struct buffer *maker, struct error *error)
+static bool quantile_parse(const char *text, double *quantile)
 {
+    struct number number;
+    bool is_valid = number_parse(span_of(text), &number) >= NUMBER_INT && !number.percent;
+    *quantile = number.real;
+    return is_valid && *quantile >= 0 && *quantile <= 1;
+}
+
+/* Adds a measure whose words are well formed, if its numbers are too. `title` may be NULL. */
+static bool measure_parse(struct reduce_plan *plan, const struct spelling *spelling,
+                          const struct words *words, const char *title)
+{
+    enum op op = spelling->op;
+    const char *name = words->word[0], *column = words->word[1], *third = words->word[2];
+    if (!column && op != OP_COUNT) {
+        plan->takes_only_column |= op != OP_HOSTS;
+        column = op == OP_HOSTS ? "_host" : "1";
+        title = title || op != OP_HOSTS ? title : name;
+    }
+    struct measure *measure = measure_add(plan, op, name, column);
+    if (third && op != OP_QUANTILE)
+        measure->second_input = input_use(plan, span_of(third), op_has(op, OP_TAKES_TEXT));
+    measure->has_whole_name |= title || measure->second_input != NO_INPUT;
+    struct buffer prefix = {0};
+    if (title)
+        buffer_put_text(&prefix, title);
+    else if (op == OP_QUANTILE)
+        buffer_printf(&prefix, "%s%s_", name, third);
+    else if (third)
+        buffer_printf(&prefix, "%s_%s_%s", name, column, third);
+    if (prefix.length) {
+        free(measure->prefix);
+        measure->prefix = buffer_string(&prefix);
+    }
+    measure->percentile = PERCENTILE_WHOLE / 2;
+    if (spelling == &percentile_spelling)
+        return percentile_parse(name + 1, &measure->percentile);
+    return op != OP_QUANTILE || (third && quantile_parse(third, &measure->quantile));
+}
+
+static int op_parse(struct reduce_plan *plan, char *item, struct buffer *maker, struct error *error)
+{
+    const char *title = item[strcspn(item, ":=")] == '=' ? piece_take(&item, "=") : NULL;
+    if (title)
+        buffer_printf(maker, "%s=", title);
     struct words words = {0};
     bool has_gap = false;
     do {
         char *word = words.word[words.count++] = piece_take(&item, ":");
         has_gap |= *word == '\0';
         buffer_printf(maker, "%s%s", word, item ? ":" : "");
-    } while (item && words.count < WORDS_MOST);
+    } while (item && words.count < WORDS_MAX);
     char *name = words.word[0];
     lower_case(name);
     const struct spelling *spelling = spelling_find(name);
     if (!spelling)
-        return error_usage(error,
-                           "'%s' is no op; there are count, min, max, sum, mean, var, sd, median, "
-                           "pNN, distinct, hist, top, concat, classes, fold and align",
-                           name);
-    uint64_t percentile = PERCENTILE_WHOLE / 2;
-    if (item || has_gap || words.count < spelling->least_words ||
-        words.count > spelling->most_words ||
-        (spelling == &percentile_spelling && !percentile_parse(name + 1, &percentile)))
+        return error_usage(
+            error,
+            "'%s' is no op; there are count, min, max, sum, mean, var, sd, median, "
+            "pNN, distinct, varp, sdp, quantile, unique, corr, least, greatest, "
+            "argmin, argmax, hosts, hist, top, first, concat, classes, fold and align",
+            name);
+    if (title && (!*title || spelling->op > OP_GROUPS))
+        return error_usage(error, "NAME= goes before a measure, as in total=sum:COL");
+    if (item || has_gap || words.count < spelling->min_words || words.count > spelling->max_words ||
+        (spelling->op < OP_GROUPS && !measure_parse(plan, spelling, &words, title)))
         return error_usage(error, "%s: write %s", name, spelling->usage);
-    if (spelling->op > OP_GROUPS)
-        return shape_parse(plan, spelling->op, &words, error);
-    bool takes_only_column = words.count == 1 && spelling->op != OP_COUNT;
-    plan->takes_only_column |= takes_only_column;
-    measure_add(plan, spelling->op, name, takes_only_column ? "1" : words.word[1], percentile);
-    return 0;
+    return spelling->op > OP_GROUPS ? shape_parse(plan, spelling->op, &words, error) : 0;
 }
 
-static int key_parse(struct plan *plan, char *item, struct buffer *maker, struct error *error)
+static int items_limit_error(struct error *error)
 {
-    if (*item == '\0')
-        return error_usage(error, "-g takes columns, separated by commas");
-    buffer_put_text(maker, item);
-    size_t input = input_use(plan, span_of(item), true);
-    plan->keys = memory_resize(plan->keys, plan->key_count + 1, sizeof *plan->keys);
-    plan->keys[plan->key_count++] = input;
-    return 0;
+    return error_usage(error, "there can be %d groups and as many ops", PLAN_ITEMS_MAX);
 }
 
-/* Gives each item of a list to `parse`, which appends its plain spelling to the maker. */
-static int list_parse(struct plan *plan, const char *list, struct buffer *maker,
-                      int (*parse)(struct plan *, char *, struct buffer *, struct error *),
+static int list_parse(struct column_list *list, const char *option, const char *text,
+                      struct buffer *maker, struct error *error)
+{
+    if (column_list_parse(list, option, text, error) < 0)
+        return -1;
+    for (size_t i = 0; i < list->count; i++) {
+        if (i)
+            buffer_printf(maker, ",%s", list->names[i]);
+        else
+            buffer_printf(maker, " %s %s", option, list->names[i]);
+    }
+    return list->count > PLAN_ITEMS_MAX ? items_limit_error(error) : 0;
+}
+
+/* This and the three below append their list, without its blanks, to the maker. */
+static int keys_parse(struct reduce_plan *plan, const char *text, struct buffer *maker,
                       struct error *error)
 {
-    char *copy = memory_string(list), *rest = copy;
+    struct column_list list = {0};
+    int status = list_parse(&list, "-g", text, maker, error);
+    plan->keys = memory_new(list.count, sizeof *plan->keys);
+    for (size_t i = 0; i < list.count && status == 0; i++)
+        plan->keys[plan->key_count++] = input_use(plan, span_of(list.names[i]), true);
+    column_list_free(&list);
+    return status;
+}
+
+static int ops_parse(struct reduce_plan *plan, const char *text, struct buffer *maker,
+                     struct error *error)
+{
+    char *copy = memory_string(text), *rest = copy;
     int status = 0;
     for (size_t count = 0; rest && status == 0; count++) {
         buffer_put_u8(maker, count ? ',' : ' ');
-        status =
-            count < PLAN_ITEMS_MOST
-                ? parse(plan, piece_take(&rest, ","), maker, error)
-                : error_usage(error, "there can be %d groups and as many ops", PLAN_ITEMS_MOST);
+        status = count < PLAN_ITEMS_MAX ? op_parse(plan, strsep(&rest, ","), maker, error)
+                                        : items_limit_error(error);
     }
     free(copy);
     return status;
 }
 
-static int conditions_parse(struct plan *plan, char *const *texts, size_t count,
-                            struct error *error)
+static int order_parse(struct reduce_plan *plan, const char *text, struct buffer *maker,
+                       struct error *error)
 {
-    plan->conditions = memory_new(count, sizeof *plan->conditions);
-    for (size_t i = 0; i < count; i++) {
-        struct condition *condition = &plan->conditions[plan->condition_count++];
-        struct span column;
-        if (condition_parse(texts[i], condition, &column, error) < 0)
-            return -1;
-        condition->input = input_use(plan, column, true);
+    struct column_list list = {0};
+    int status = list_parse(&list, "--order", text, maker, error);
+    plan->order = memory_new(list.count, sizeof *plan->order);
+    for (size_t i = 0; i < list.count && status == 0; i++) {
+        char *colon = strrchr(list.names[i], ':');
+        bool is_descending = colon && strcasecmp(colon, ":desc") == 0;
+        if (is_descending || (colon && strcasecmp(colon, ":asc") == 0))
+            *colon = '\0';
+        plan->order[plan->order_count++] =
+            (struct order_key){input_use(plan, span_of(list.names[i]), true), is_descending};
     }
-    return 0;
+    column_list_free(&list);
+    return status;
 }
 
-static int plan_complete(struct plan *plan, struct error *error)
+static int kept_parse(struct reduce_plan *plan, const char *text, struct buffer *maker,
+                      struct error *error)
+{
+    struct column_list list = {0};
+    int status = list_parse(&list, "--keep", text, maker, error);
+    plan->kept = memory_new(list.count, sizeof *plan->kept);
+    plan->keeps_all = !text;
+    for (size_t i = 0; i < list.count && status == 0; i++) {
+        if (strcmp(list.names[i], "*") == 0)
+            plan->keeps_all = true;
+        else
+            plan->kept[plan->kept_count++] = input_use(plan, span_of(list.names[i]), true);
+    }
+    column_list_free(&list);
+    return status;
+}
+
+static int plan_complete(struct reduce_plan *plan, struct error *error)
 {
     if (plan->shape > OP_ALIGN && plan->measure_count)
-        return error_usage(error, "top, concat, classes and fold cannot go with other ops");
-    if (plan->shape >= OP_CLASSES && (plan->key_count || plan->condition_count))
+        return error_usage(error, "top, first, concat, classes and fold cannot go with other ops");
+    if (plan->shape >= OP_CLASSES && (plan->key_count || plan->derivation))
         return error_usage(error, "classes and fold read lines, not columns: they take no -g or "
-                                  "--where");
+                                  "--where, and no --set");
+    if ((plan->shape == OP_FIRST) != (plan->order_count > 0))
+        return error_usage(error, "first and --order go together, as in --order ms:desc first:3");
+    if ((plan->kept_count || !plan->keeps_all) && (plan->shape < OP_TOP || plan->shape > OP_CONCAT))
+        return error_usage(error, "--keep goes with top, first and concat");
+    if (plan->number && (!*plan->number || (plan->shape != OP_TOP && plan->shape != OP_FIRST)))
+        return error_usage(error, "--number names a new column, and goes with top and first");
     bool counts = false;
     for (size_t i = 0; i < plan->measure_count; i++)
         counts |= plan->measures[i].input == NO_INPUT;
     if (plan->shape == OP_HIST && !counts) {
-        measure_add(plan, OP_COUNT, "count", NULL, 0);
+        measure_add(plan, OP_COUNT, "count", NULL);
         struct measure count = plan->measures[plan->measure_count - 1];
         memmove(plan->measures + 1, plan->measures, (plan->measure_count - 1) * sizeof count);
         plan->measures[0] = count;
@@ -297,29 +396,38 @@ static int plan_complete(struct plan *plan, struct error *error)
     return 0;
 }
 
-int plan_parse(struct plan *plan, const char *ops, const char *groups, char *const *conditions,
-               size_t condition_count, struct error *error)
+int plan_parse(struct reduce_plan *plan, const struct plan_request *request, struct error *error)
 {
-    *plan = (struct plan){.shape = OP_GROUPS, .shape_input = NO_INPUT, .span_input = NO_INPUT};
+    *plan = (struct reduce_plan){.shape = OP_GROUPS,
+                                 .shape_input = NO_INPUT,
+                                 .span_input = NO_INPUT,
+                                 .number = request->number,
+                                 .follows_sql = request->follows_sql};
+    if (request->derivation && derivation_is_empty(request->derivation))
+        derivation_free(request->derivation);
+    else
+        plan->derivation = request->derivation;
     struct buffer maker = {0};
-    buffer_put_text(&maker, groups ? "tbon-reduce -g" : "tbon-reduce");
-    bool failed = (groups && list_parse(plan, groups, &maker, key_parse, error) < 0) ||
-                  list_parse(plan, ops, &maker, op_parse, error) < 0 ||
-                  conditions_parse(plan, conditions, condition_count, error) < 0;
+    buffer_put_text(&maker, "tbon-reduce");
+    bool failed = keys_parse(plan, request->groups, &maker, error) < 0 ||
+                  ops_parse(plan, request->ops, &maker, error) < 0 ||
+                  order_parse(plan, request->order, &maker, error) < 0 ||
+                  kept_parse(plan, request->keep, &maker, error) < 0;
     plan->named_input_count = plan->input_count;
     plan->maker = buffer_string(&maker);
     lower_case(plan->maker);
     return failed ? -1 : plan_complete(plan, error);
 }
 
-void plan_release(struct plan *plan)
+void plan_release(struct reduce_plan *plan)
 {
     measures_drop(plan, 0);
-    for (size_t i = 0; i < plan->condition_count; i++)
-        condition_free(&plan->conditions[i]);
+    if (plan->derivation)
+        derivation_free(plan->derivation);
     free(plan->maker);
     free(plan->inputs);
     free(plan->keys);
     free(plan->measures);
-    free(plan->conditions);
+    free(plan->order);
+    free(plan->kept);
 }

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "reduce/key.h"
+#include "table/order.h"
 
 /* A bucket's values agree in their leading bit and the 6 after it. */
 enum { KEPT_BITS = 7, DOUBLE_BITS = 53 };
@@ -29,26 +29,28 @@ static int64_t bucket_of(int64_t ordinal)
 
 static void quantiles_coarsen(struct quantiles *quantiles)
 {
-    struct tally exact = quantiles->tally;
-    quantiles->tally = (struct tally){0};
+    struct counter_map exact = quantiles->counts;
+    quantiles->counts = (struct counter_map){0};
     quantiles->is_bucketed = true;
-    for (size_t i = 0; i < exact.places; i++)
+    for (size_t i = 0; i < exact.slot_count; i++)
         if (exact.entries[i].count)
-            tally_add(&quantiles->tally, bucket_of(exact.entries[i].key), exact.entries[i].count);
-    tally_release(&exact);
+            counter_map_add(&quantiles->counts, bucket_of(exact.entries[i].key),
+                            exact.entries[i].count);
+    counter_map_release(&exact);
 }
 
-static void range_include(struct quantiles *quantiles, int64_t least, int64_t most)
+static void range_include(struct quantiles *quantiles, int64_t min, int64_t max)
 {
-    quantiles->least = quantiles->count ? MIN(quantiles->least, least) : least;
-    quantiles->most = quantiles->count ? MAX(quantiles->most, most) : most;
+    quantiles->min = quantiles->count ? MIN(quantiles->min, min) : min;
+    quantiles->max = quantiles->count ? MAX(quantiles->max, max) : max;
 }
 
 static inline void quantiles_count(struct quantiles *quantiles, int64_t ordinal, uint64_t count)
 {
     quantiles->count += count;
-    tally_add(&quantiles->tally, quantiles->is_bucketed ? bucket_of(ordinal) : ordinal, count);
-    if (!quantiles->is_bucketed && quantiles->tally.size > QUANTILES_EXACT_MOST)
+    counter_map_add(&quantiles->counts, quantiles->is_bucketed ? bucket_of(ordinal) : ordinal,
+                    count);
+    if (!quantiles->is_bucketed && quantiles->counts.size > QUANTILES_EXACT_MAX)
         quantiles_coarsen(quantiles);
 }
 
@@ -74,17 +76,17 @@ static double bucket_value(const struct quantiles *quantiles, int64_t bucket)
         return ordinal_value(bucket);
     uint64_t middle = edge + bucket_size(edge) / 2;
     int64_t ordinal = (int64_t)(bucket < 0 ? -middle : middle);
-    return ordinal_value(MIN(MAX(ordinal, quantiles->least), quantiles->most));
+    return ordinal_value(MIN(MAX(ordinal, quantiles->min), quantiles->max));
 }
 
 double quantiles_at(struct quantiles *quantiles, uint64_t rank)
 {
-    if (quantiles->most == ORDINAL_NAN)
+    if (quantiles->max == ORDINAL_NAN)
         return NAN;
     if (rank == 1 || rank == quantiles->count)
-        return ordinal_value(rank == 1 ? quantiles->least : quantiles->most);
-    tally_sort(&quantiles->tally);
-    const struct tally_entry *entry = quantiles->tally.entries;
+        return ordinal_value(rank == 1 ? quantiles->min : quantiles->max);
+    counter_map_sort(&quantiles->counts);
+    const struct counter_map_entry *entry = quantiles->counts.entries;
     for (; entry->count < rank; entry++)
         rank -= entry->count;
     return quantiles->is_bucketed ? bucket_value(quantiles, entry->key) : ordinal_value(entry->key);
@@ -107,20 +109,20 @@ static uint64_t step_decode(struct cursor *cursor)
 static void quantiles_encode(void *cell, struct buffer *out)
 {
     struct quantiles *quantiles = cell;
-    struct tally *tally = &quantiles->tally;
-    buffer_put_varint(out, tally->size);
-    if (tally->size == 0)
+    struct counter_map *counts = &quantiles->counts;
+    buffer_put_varint(out, counts->size);
+    if (counts->size == 0)
         return;
     buffer_put_u8(out, (uint8_t)(quantiles->is_bucketed * FLAG_BUCKETED |
                                  quantiles->has_fraction * FLAG_FRACTION));
-    step_encode((uint64_t)quantiles->least, out);
-    step_encode((uint64_t)quantiles->most, out);
-    tally_sort(tally);
+    step_encode((uint64_t)quantiles->min, out);
+    step_encode((uint64_t)quantiles->max, out);
+    counter_map_sort(counts);
     uint64_t last = 0;
-    for (size_t i = 0; i < tally->size; i++) {
-        step_encode((uint64_t)tally->entries[i].key - last, out);
-        buffer_put_varint(out, tally->entries[i].count - 1);
-        last = (uint64_t)tally->entries[i].key;
+    for (size_t i = 0; i < counts->size; i++) {
+        step_encode((uint64_t)counts->entries[i].key - last, out);
+        buffer_put_varint(out, counts->entries[i].count - 1);
+        last = (uint64_t)counts->entries[i].key;
     }
 }
 
@@ -135,8 +137,8 @@ static int quantiles_merge(void *cell, struct cursor *cursor, struct error *erro
     if (flags & FLAG_BUCKETED && !quantiles->is_bucketed)
         quantiles_coarsen(quantiles);
     quantiles->has_fraction |= (flags & FLAG_FRACTION) != 0;
-    int64_t least = (int64_t)step_decode(cursor);
-    range_include(quantiles, least, (int64_t)step_decode(cursor));
+    int64_t min = (int64_t)step_decode(cursor);
+    range_include(quantiles, min, (int64_t)step_decode(cursor));
     for (; size > 0 && !cursor->failed; size--) {
         key += step_decode(cursor);
         uint64_t count = cursor_varint(cursor);
@@ -150,7 +152,7 @@ static int quantiles_merge(void *cell, struct cursor *cursor, struct error *erro
 
 static void quantiles_release(void *cell)
 {
-    tally_release(&((struct quantiles *)cell)->tally);
+    counter_map_release(&((struct quantiles *)cell)->counts);
 }
 
 const struct aggregate quantiles_aggregate = {.size = sizeof(struct quantiles),

@@ -1,17 +1,16 @@
 /* Percentiles: exact while the values are few, and then from buckets that are 1/64 wide. */
-#ifndef REDUCE_QUANTILES_H
-#define REDUCE_QUANTILES_H
+#pragma once
 
 #include "reduce/aggregate.h"
-#include "reduce/tally.h"
+#include "reduce/counter_map.h"
 
-/* Of different values. */
-enum { QUANTILES_EXACT_MOST = 1024 };
+/* The sketch is exact up to this many different values. */
+enum { QUANTILES_EXACT_MAX = 1024 };
 
 struct quantiles {
-    struct tally tally; /* by the ordinal of a value, or of its bucket's edge nearer zero */
+    struct counter_map counts; /* by the ordinal of a value, or of its bucket's edge nearer zero */
     uint64_t count;
-    int64_t least, most; /* ordinals */
+    int64_t min, max; /* ordinals */
     bool is_bucketed, has_fraction;
 };
 
@@ -19,5 +18,3 @@ extern const struct aggregate quantiles_aggregate;
 
 /* The value at a rank from 1 to the count; NaN if any value was. Nothing is added after this. */
 double quantiles_at(struct quantiles *quantiles, uint64_t rank);
-
-#endif

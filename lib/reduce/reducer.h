@@ -1,9 +1,8 @@
 /* All that tbon-reduce does between its reader and its writer, as a consumer. */
-#ifndef REDUCE_REDUCER_H
-#define REDUCE_REDUCER_H
+#pragma once
 
+#include "output/writer.h"
 #include "reduce/plan.h"
-#include "table/writer.h"
 
 /* What fold can write in place of a table. */
 enum drawing { DRAWING_NONE, DRAWING_FOLDED, DRAWING_DOT };
@@ -14,14 +13,13 @@ struct reducer_output {
     enum drawing drawing;
     int fd;
     const char *name; /* of the descriptor, for messages */
+    bool is_final;    /* records are to have no state */
 };
 
 struct reducer;
 
 /* The plan and the writer are borrowed. The number of threads must be settled. */
-struct reducer *reducer_new(struct plan *plan, struct reducer_output output);
+struct reducer *reducer_new(struct reduce_plan *plan, struct reducer_output output);
 /* Takes raw rows and state in any mixture, and answers each wave with one wave. */
 const struct consumer *reducer_consumer(const struct reducer *reducer);
 void reducer_free(struct reducer *reducer);
-
-#endif

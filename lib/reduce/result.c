@@ -1,8 +1,9 @@
 /* Passing a wave's rows and state to the writer in batches of bounded size. */
 #include "reduce/result.h"
 
-#include "base/number.h"
-#include "reduce/groups.h"
+#include "base/map.h"
+#include "reduce/result_part.h"
+#include "reduce/written.h"
 
 enum { BATCH_ROWS = 4096, BATCH_BYTES = 1 << 16 };
 
@@ -39,16 +40,16 @@ void result_column(struct result *result, const char *prefix, const char *label,
     result->changed = true;
 }
 
-static uint64_t *uses_of(struct groups *uses, struct span name)
+static uint64_t *uses_of(struct map *uses, struct span name)
 {
-    return groups_get(uses, name);
+    return map_get(uses, name);
 }
 
 /*
  * `-g count count` has the columns count and count_2. A count_2 that is taken becomes count_3, so
  * that names which come back in state give the same names again.
  */
-static void name_make_unique(struct groups *uses, const char *name, struct buffer *out)
+static void name_make_unique(struct map *uses, const char *name, struct buffer *out)
 {
     struct span stem = span_of(name);
     const char *bar = strrchr(name, '_');
@@ -68,31 +69,31 @@ static void name_make_unique(struct groups *uses, const char *name, struct buffe
 static void values_rebuild(struct result *result)
 {
     struct buffer *names = memory_new(result->field_count, sizeof *names);
-    struct groups uses = groups_empty(sizeof(uint64_t));
+    struct map uses = {.value_size = sizeof(uint64_t)};
     for (size_t i = 0; i < result->field_count; i++) {
         name_make_unique(&uses, result->names[i], &names[i]);
         result->fields[i].name = buffer_string(&names[i]);
     }
-    if (result->values)
-        builder_free(result->values);
+    builder_free(result->values);
     result->values = builder_new(&(struct table){"result", result->field_count, result->fields});
     for (size_t i = 0; i < result->field_count; i++)
         buffer_free(&names[i]);
     free(names);
-    groups_release(&uses);
+    map_free(&uses);
 }
 
 int result_begin(struct result *result, struct error *error)
 {
-    static const struct field entries = {STATE_FIELD, COLUMN_TEXT};
     columns_cut(result, result->declared);
     result->declared = 0;
     if (result->values && !result->changed)
         return 0;
     values_rebuild(result);
     result->changed = false;
-    struct table tables[] = {*builder_table(result->values), {"state", 1, &entries}};
-    return writer_head(result->writer, &(struct head){result->maker, 2, tables}, error);
+    struct field entries = {result->state_field, COLUMN_TEXT};
+    struct table tables[] = {*builder_table(result->values), {result->state_name, 1, &entries}};
+    struct head head = {result->maker ? result->maker : "", result->maker ? 2 : 1, tables};
+    return writer_head(result->writer, &head, error);
 }
 
 void result_text(struct result *result, size_t column, struct span text)
@@ -113,7 +114,8 @@ void result_written(struct result *result, size_t column, struct span text)
     struct number number;
     if (type == COLUMN_TEXT)
         result_text(result, column, text);
-    else if (number_parse(text, &number) < NUMBER_INT)
+    else if (!(type == COLUMN_INT && written_small_integer(text, &number.integer)) &&
+             number_parse(text, &number) < NUMBER_INT)
         builder_missing(result->values, column);
     else if (type == COLUMN_INT)
         builder_int(result->values, column, number.integer);
@@ -121,7 +123,7 @@ void result_written(struct result *result, size_t column, struct span text)
         builder_float(result->values, column, number.real);
 }
 
-static int rows_write(struct result *result, struct error *error)
+int result_write_rows(struct result *result, struct error *error)
 {
     struct batch batch = builder_batch(result->values);
     int status = writer_rows(result->writer, &batch, error);
@@ -130,10 +132,10 @@ static int rows_write(struct result *result, struct error *error)
     return status;
 }
 
-/* Entries follow the rows that they are of. */
+/* Entries are written after the rows that they belong to. */
 static int entries_write(struct result *result, struct error *error)
 {
-    if (result->pending_rows && rows_write(result, error) < 0)
+    if (result->pending_rows && result_write_rows(result, error) < 0)
         return -1;
     if (result->entries.length > UINT32_MAX)
         return error_set(error, "the state of one row is over 4 GiB");
@@ -144,22 +146,44 @@ static int entries_write(struct result *result, struct error *error)
                        &(struct batch){.table = 1, .row_count = 1, .columns = &column}, error);
 }
 
+bool result_count_row(struct result *result)
+{
+    return ++result->pending_rows == BATCH_ROWS || result->pending_bytes >= BATCH_BYTES;
+}
+
+bool result_entries_are_full(const struct result *result)
+{
+    return result->entries.length >= BATCH_BYTES;
+}
+
 int result_end_row(struct result *result, struct error *error)
 {
-    bool is_full = ++result->pending_rows == BATCH_ROWS || result->pending_bytes >= BATCH_BYTES;
-    return is_full ? rows_write(result, error) : 0;
+    if (result->part)
+        return result_part_end_row(result, error);
+    return result_count_row(result) ? result_write_rows(result, error) : 0;
+}
+
+void result_entry_header(struct result *result, struct span header)
+{
+    if (result->part)
+        result_part_header(result, header);
+    else if (result->entries.length == 0 || header.data != result->last_header)
+        buffer_put(&result->entries, header.data, header.length);
+    result->last_header = header.data;
 }
 
 int result_end_entry(struct result *result, struct error *error)
 {
-    return result->entries.length >= BATCH_BYTES ? entries_write(result, error) : 0;
+    if (result->part)
+        return result_part_end_entry(result, error);
+    return result_entries_are_full(result) ? entries_write(result, error) : 0;
 }
 
 int result_end(struct result *result, struct error *error)
 {
     if (result->entries.length)
         return entries_write(result, error);
-    return result->pending_rows ? rows_write(result, error) : 0;
+    return result->pending_rows ? result_write_rows(result, error) : 0;
 }
 
 void result_free(struct result *result)
@@ -167,7 +191,6 @@ void result_free(struct result *result)
     columns_cut(result, 0);
     free(result->names);
     free(result->fields);
-    if (result->values)
-        builder_free(result->values);
+    builder_free(result->values);
     buffer_free(&result->entries);
 }

@@ -6,8 +6,8 @@
 enum fold { FOLD_SUM, FOLD_MIN, FOLD_MAX };
 /* The first three are also how state says what its elements are. */
 enum element { ELEMENT_INT64, ELEMENT_INT128, ELEMENT_DOUBLE, ELEMENT_FLOAT };
-/* Or that they came before it, as a finished value. */
-enum { ELEMENTS_SHOWN = ELEMENT_DOUBLE + 1 };
+/* In state, this says instead that the elements came earlier, as a finished value. */
+enum { ELEMENTS_IN_VALUES = ELEMENT_DOUBLE + 1 };
 
 static const size_t element_sizes[] = {sizeof(int64_t), sizeof(int128), sizeof(double),
                                        sizeof(float)};
@@ -139,8 +139,8 @@ static bool elements_decode(struct cursor *cursor, struct vector *vector, struct
     elements->count = cursor_bounded(cursor, INT64_MAX);
     if (elements->count == 0)
         return false;
-    uint64_t type = cursor_bounded(cursor, vector ? ELEMENTS_SHOWN : ELEMENT_DOUBLE);
-    if (vector && type == ELEMENTS_SHOWN) {
+    uint64_t type = cursor_bounded(cursor, vector ? ELEMENTS_IN_VALUES : ELEMENT_DOUBLE);
+    if (vector && type == ELEMENTS_IN_VALUES) {
         vector->count += elements->count - 1;
         return false;
     }
@@ -204,12 +204,12 @@ static void vector_encode(void *cell, struct buffer *out)
         vector_put(vector, out);
 }
 
-void vector_encode_shown(void *cell, struct buffer *out)
+void vector_encode_count(void *cell, struct buffer *out)
 {
     const struct vector *vector = *(struct vector **)cell;
     buffer_put_varint(out, vector ? vector->count : 0);
     if (vector)
-        buffer_put_varint(out, ELEMENTS_SHOWN);
+        buffer_put_varint(out, ELEMENTS_IN_VALUES);
 }
 
 static void vector_release(void *cell)
@@ -237,7 +237,7 @@ static void vector_release(void *cell)
     }                                                                                              \
     const struct aggregate name##_aggregate = {.size = sizeof(struct vector *),                    \
                                                .add_array = name##_add,                            \
-                                               .is_float = vector_is_float,                        \
+                                               .is_wide = vector_is_float,                         \
                                                .widen = vector_widen,                              \
                                                .encode = vector_encode,                            \
                                                .merge = name##_merge,                              \

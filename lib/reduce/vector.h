@@ -1,6 +1,5 @@
 /* Arrays, reduced element by element. The cell is a pointer to a vector, NULL before any array. */
-#ifndef REDUCE_VECTOR_H
-#define REDUCE_VECTOR_H
+#pragma once
 
 #include "reduce/aggregate.h"
 
@@ -14,7 +13,7 @@ struct vector {
 extern const struct aggregate vector_sum_aggregate, vector_min_aggregate, vector_max_aggregate;
 
 /* Encodes a cell without its elements, which the reader must first add as one array. */
-void vector_encode_shown(void *cell, struct buffer *out);
+void vector_encode_count(void *cell, struct buffer *out);
 
 /* Whether every element of a vector of integers fits 64 bits. */
 bool vector_fits(const struct vector *vector);
@@ -22,5 +21,3 @@ bool vector_fits(const struct vector *vector);
 void vector_put(const struct vector *vector, struct buffer *out);
 /* Appends each element divided by the count, as a double. */
 void vector_put_mean(const struct vector *vector, struct buffer *out);
-
-#endif

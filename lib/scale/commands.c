@@ -85,7 +85,7 @@ static enum commands_outcome scales_find(const struct parsed *family, size_t cou
     return found ? COMMANDS_READ : COMMANDS_NONE_VARIES;
 }
 
-/* Where the scale stands in a number: all of it, or some digits, as in {}000. Empty if nowhere. */
+/* The part of a number that is the scale: all of it, or some digits as in {}000. Empty if none. */
 static struct span scale_within(const struct parsed *parsed, size_t position)
 {
     const struct numeral *numeral = &parsed->numerals[position];
@@ -137,13 +137,15 @@ enum commands_outcome commands_read(struct command *commands, size_t count, size
     }
     qsort(all, count, sizeof *all, skeleton_compare);
     enum commands_outcome outcome = COMMANDS_READ;
+    bool some_scale = false;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && skeleton_compare(&all[first], &all[end]) == 0)
             end++;
-        if (outcome == COMMANDS_READ && isnan(all[first].command->scale)) {
+        if (outcome == COMMANDS_READ && isnan(all[first].command->scale) && end - first > 1) {
             outcome = scales_find(all + first, end - first);
             *odd = (size_t)(all[first].command - commands);
         }
+        some_scale |= !isnan(all[first].command->scale);
         patterns_make(all + first, end - first);
     }
     for (size_t i = 0; i < count; i++) {
@@ -151,5 +153,5 @@ enum commands_outcome commands_read(struct command *commands, size_t count, size
         free(all[i].numerals);
     }
     free(all);
-    return outcome;
+    return outcome == COMMANDS_READ && !some_scale ? COMMANDS_NONE_VARIES : outcome;
 }

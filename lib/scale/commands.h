@@ -1,7 +1,5 @@
-/* Command lines that differ in a number: which number is the scale, and which lines are a series.
- */
-#ifndef SCALE_COMMANDS_H
-#define SCALE_COMMANDS_H
+/* Finds which number in similar command lines is the scale, and which lines form a series. */
+#pragma once
 
 #include "base/buffer.h"
 
@@ -14,10 +12,9 @@ struct command {
 enum commands_outcome { COMMANDS_READ, COMMANDS_NONE_VARIES, COMMANDS_SEVERAL_VARY };
 
 /*
- * Sets each command's pattern, whatever the outcome, and the scales that are not known. Among
- * commands that differ only in numbers, those that vary must be one and the same: the scale.
- * `odd` is set to a command for which that fails.
+ * Sets each command's pattern, even on failure, and the scales that are not known. Among commands
+ * that differ only in numbers, all numbers that vary must be the scale. A command that is like no
+ * other keeps the scale NaN, if others have one. `odd` is set to a command for which that does not
+ * hold.
  */
 enum commands_outcome commands_read(struct command *commands, size_t count, size_t *odd);
-
-#endif

@@ -1,6 +1,5 @@
-/* Productivity and psi, from throughput; speed-up and its kin, from time. */
-#ifndef SCALE_METRICS_H
-#define SCALE_METRICS_H
+/* Metrics of scalability: productivity and psi from throughput, and speed-up from time. */
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -8,22 +7,33 @@
 /* What was measured at one scale. Only the fields that a metric reads need be set. */
 struct observation {
     double scale, throughput, loss, cost, time;
+    double work; /* how much was done in that time; 0 if it is the same at every scale */
+    /* The standard deviations of the runs, or NaN, and their number, or 0 if it is unknown. */
+    double time_sd, throughput_sd, runs;
 };
 
 struct productivity {
     double quality, productivity, psi;
+    double low, high; /* the 95% interval of psi; NaN without repeated runs */
 };
 
-/* Kuck's classes, and one for more than the ideal. */
-enum speedup_class { CLASS_SUPERLINEAR, CLASS_HIGH, CLASS_INTERMEDIATE, CLASS_UNACCEPTABLE };
+/* Kuck's classes, one for more than the ideal, and one for runs that scatter over several. */
+enum speedup_class {
+    CLASS_SUPERLINEAR,
+    CLASS_HIGH,
+    CLASS_INTERMEDIATE,
+    CLASS_UNACCEPTABLE,
+    CLASS_UNCERTAIN
+};
 
 struct speedup {
     double speedup, efficiency;
-    double karp_flatt; /* NaN up to scale 1, and at the reference */
+    double karp_flatt; /* NaN up to scale 1, and at the reference, and in weak scaling */
+    double low, high;  /* the 95% interval of the speed-up; NaN without repeated runs */
     enum speedup_class class;
 };
 
-/* Sorts by scale and leaves one, the mean, for each. Returns how many that is. */
+/* Sorts by scale, and replaces each scale's observations by their mean. Returns the new count. */
 size_t observations_average(struct observation *observations, size_t count);
 
 /* The reference for psi: the first with a loss under the limit, or NULL. */
@@ -35,8 +45,6 @@ struct productivity productivity_of(const struct observation *at,
 
 /* The reference for speed-up: scale 1, or else the first. */
 const struct observation *speedup_reference(const struct observation *observations, size_t count);
-/* The reference's speed-up is taken to be its scale. */
+/* The reference's speed-up is taken to be its scale, and classes are relative to it. */
 struct speedup speedup_of(const struct observation *at, const struct observation *reference);
 const char *speedup_class_name(enum speedup_class class);
-
-#endif

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* The share within t = sqrt(freedom) tan(angle). */
+/* The probability that |T| is at most sqrt(freedom) tan(angle). */
 static double share_within(double angle, size_t freedom)
 {
     double squared = cos(angle) * cos(angle), term = freedom % 2 ? cos(angle) : 1, sum = 0;
@@ -14,7 +14,7 @@ static double share_within(double angle, size_t freedom)
     return freedom % 2 ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
 }
 
-double student_reach(double share, size_t freedom)
+double student_critical(double share, size_t freedom)
 {
     double low = 0, high = M_PI_2;
     for (int halving = 0; halving < 60; halving++) {

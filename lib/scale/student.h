@@ -1,10 +1,7 @@
 /* Student's t distribution. */
-#ifndef SCALE_STUDENT_H
-#define SCALE_STUDENT_H
+#pragma once
 
 #include <stddef.h>
 
-/* The t for which -t to t holds that share of the distribution; `freedom` is at least 1. */
-double student_reach(double share, size_t freedom);
-
-#endif
+/* The two-sided critical value: -t to t holds `share` of the distribution. `freedom` is >= 1. */
+double student_critical(double share, size_t freedom);

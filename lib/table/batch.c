@@ -1,7 +1,6 @@
-/* Types, names and places of columns and rows. */
+/* Types of columns, descriptions of tables, and errors that name a row. */
 #include "table/batch.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -41,6 +40,34 @@ bool column_has_values(const struct column *column, size_t row_count)
     return row_count && (!column->missing || memchr(column->missing, 0, row_count));
 }
 
+struct table *table_copy(const struct table *table)
+{
+    const char *name = table->name ? table->name : "";
+    size_t count = table->field_count;
+    size_t size = sizeof *table + count * sizeof(struct field) + strlen(name) + 1;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(table->fields[i].name) + 1;
+    struct table *copy = memory_new(1, size);
+    struct field *fields = (struct field *)(copy + 1);
+    char *text = (char *)(fields + count);
+    *copy = (struct table){text, count, fields};
+    text = stpcpy(text, name) + 1;
+    for (size_t i = 0; i < count; i++) {
+        fields[i] = (struct field){text, table->fields[i].type};
+        text = stpcpy(text, table->fields[i].name) + 1;
+    }
+    return copy;
+}
+
+bool table_equal(const struct table *a, const struct table *b)
+{
+    bool equal = a && a->field_count == b->field_count && !strcmp(a->name, b->name ? b->name : "");
+    for (size_t i = 0; equal && i < a->field_count; i++)
+        equal = a->fields[i].type == b->fields[i].type &&
+                strcmp(a->fields[i].name, b->fields[i].name) == 0;
+    return equal;
+}
+
 void table_put_names(const struct table *table, struct buffer *out)
 {
     enum { NAMES_BYTES = 300 };
@@ -63,59 +90,12 @@ void origin_put_name(const struct origin *origin, struct buffer *out)
     }
 }
 
-/* How many fields have the name; `index` is set to the first. */
-static size_t fields_named(const struct table *table, const char *name,
-                           int (*compare)(const char *, const char *), size_t *index)
+int origin_error(const struct origin *origin, struct error *error)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < table->field_count; i++)
-        if (compare(table->fields[i].name, name) == 0 && count++ == 0)
-            *index = i;
-    return count;
-}
-
-/* What is left of a field's name after `name`, in any case and with _ for a blank; or NULL. */
-static const char *name_rest(const char *field, const char *name)
-{
-    for (; *name; field++, name++)
-        if (tolower((unsigned char)*field) != tolower((unsigned char)*name) &&
-            !(*field == ' ' && *name == '_'))
-            return NULL;
-    return field;
-}
-
-static int loosely_compare(const char *field, const char *name)
-{
-    const char *rest = name_rest(field, name);
-    return !rest || *rest;
-}
-
-static int first_words_compare(const char *field, const char *name)
-{
-    const char *rest = name_rest(field, name);
-    return !rest || *rest != ' ';
-}
-
-int table_find(const struct table *table, const char *name, size_t *index, struct error *error)
-{
-    size_t count = fields_named(table, name, strcmp, index);
-    if (count == 0)
-        count = fields_named(table, name, loosely_compare, index);
-    unsigned long long number = name[strspn(name, "0123456789")] ? 0 : strtoull(name, NULL, 10);
-    if (count == 0 && number >= 1 && number <= table->field_count) {
-        *index = (size_t)number - 1;
-        return 0;
-    }
-    if (count == 0 && number == 0)
-        count = fields_named(table, name, first_words_compare, index);
-    if (count == 1)
-        return 0;
-    if (count > 1)
-        return error_set(error, "%zu columns are called '%s'; give its number", count, name);
-    struct buffer names = {0};
-    table_put_names(table, &names);
-    error_describe(error, false, "no column '%s'; the columns are %s", name, buffer_string(&names));
-    buffer_free(&names);
+    struct buffer name = {0};
+    origin_put_name(origin, &name);
+    error_describe_place(error, "%s", buffer_string(&name));
+    buffer_free(&name);
     return -1;
 }
 
@@ -128,13 +108,8 @@ int batch_error(const struct batch *batch, size_t row, struct error *error, cons
     error->usage = false;
     const struct place *place = batch->place;
     unsigned long long number = place ? place_of_row(place, row) : row + 1;
-    if (!batch->origin)
-        return error_prefix(error, "row %llu", number);
-    if (place && place->is_text)
+    if (batch->origin && place && place->is_text)
         return error_prefix(error, "%s:%llu", batch->origin->file, number);
-    struct buffer name = {0};
-    origin_put_name(batch->origin, &name);
-    error_describe_place(error, "%s: row %llu", buffer_string(&name), number);
-    buffer_free(&name);
-    return -1;
+    error_describe_place(error, "row %llu", number);
+    return batch->origin ? origin_error(batch->origin, error) : -1;
 }

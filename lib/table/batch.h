@@ -1,6 +1,5 @@
 /* Tables in memory: named, typed columns, seen a batch of rows at a time. These own nothing. */
-#ifndef TABLE_BATCH_H
-#define TABLE_BATCH_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -45,9 +44,9 @@ struct column {
 /* Where rows come from. */
 struct origin {
     const char *file; /* for messages */
-    const char *host; /* the leaf's name: _host */
-    int64_t rank;     /* and _rank */
-    bool in_tree;     /* these were given, and not made from its place among the inputs */
+    const char *host; /* the leaf's name, which is the column _host */
+    int64_t rank;     /* the column _rank */
+    bool in_tree; /* a tree gave the host and rank; otherwise they are a file's name and position */
 };
 
 struct batch {
@@ -55,7 +54,7 @@ struct batch {
     size_t row_count;
     const struct column *columns; /* one for each field of the table */
     const struct origin *origin;  /* set on batches that were read */
-    const void *place;            /* the reader's own, for batch_error */
+    const void *place;            /* the reader's struct place, or NULL */
 };
 
 static inline bool column_is_missing(const struct column *column, size_t row)
@@ -111,15 +110,19 @@ struct column column_from_row(const struct column *column, size_t row);
 /* Whether any of the first `row_count` rows is not missing. */
 bool column_has_values(const struct column *column, size_t row_count);
 
+/* A copy with its names, in one block that the caller frees. */
+struct table *table_copy(const struct table *table);
+/* Whether the names and types are the same. `a` may be NULL, which equals no table. */
+bool table_equal(const struct table *a, const struct table *b);
 /* Appends "a, b, c", cut short if there are many. */
 void table_put_names(const struct table *table, struct buffer *out);
 /* Appends "file", or "file (host)" where they differ. */
 void origin_put_name(const struct origin *origin, struct buffer *out);
+/* Puts that name before the description in the error. Returns -1. */
+int origin_error(const struct origin *origin, struct error *error);
 
 /*
  * Finds a column by name, in any letter case and with _ for a blank; by number from 1; or by the
  * first words of its name. The error lists the names.
  */
 int table_find(const struct table *table, const char *name, size_t *index, struct error *error);
-
-#endif

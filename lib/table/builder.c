@@ -4,8 +4,7 @@
 #include "table/cells.h"
 
 struct builder {
-    struct table table;
-    struct field *fields;
+    struct table *table;
     struct cells *cells;
     struct column *columns;
 };
@@ -14,15 +13,11 @@ struct builder *builder_new(const struct table *table)
 {
     size_t count = table->field_count;
     struct builder *builder = memory_new(1, sizeof *builder);
-    builder->fields = memory_new(count, sizeof *builder->fields);
     builder->cells = memory_new(count, sizeof *builder->cells);
     builder->columns = memory_new(count, sizeof *builder->columns);
-    builder->table =
-        (struct table){memory_string(table->name ? table->name : ""), count, builder->fields};
-    for (size_t i = 0; i < count; i++) {
-        builder->fields[i].name = memory_string(table->fields[i].name);
-        builder->fields[i].type = builder->cells[i].type = table->fields[i].type;
-    }
+    builder->table = table_copy(table);
+    for (size_t i = 0; i < count; i++)
+        builder->cells[i].type = table->fields[i].type;
     return builder;
 }
 
@@ -30,12 +25,9 @@ void builder_free(struct builder *builder)
 {
     if (!builder)
         return;
-    for (size_t i = 0; i < builder->table.field_count; i++) {
-        free((char *)builder->fields[i].name);
+    for (size_t i = 0; i < builder->table->field_count; i++)
         cells_free(&builder->cells[i]);
-    }
-    free((char *)builder->table.name);
-    free(builder->fields);
+    free(builder->table);
     free(builder->cells);
     free(builder->columns);
     free(builder);
@@ -43,7 +35,7 @@ void builder_free(struct builder *builder)
 
 void builder_clear(struct builder *builder)
 {
-    for (size_t i = 0; i < builder->table.field_count; i++)
+    for (size_t i = 0; i < builder->table->field_count; i++)
         cells_reset(&builder->cells[i], builder->cells[i].type);
 }
 
@@ -90,14 +82,14 @@ void builder_copy(struct builder *builder, size_t column, const struct column *f
 
 void builder_append(struct builder *builder, const struct batch *batch, const size_t *order)
 {
-    for (size_t i = 0; i < builder->table.field_count; i++) {
+    for (size_t i = 0; i < builder->table->field_count; i++) {
         struct cells *cells = &builder->cells[i];
         const struct column *from = &batch->columns[order ? order[i] : i];
         if (from->type != cells->type && column_has_values(from, batch->row_count)) {
             struct column held = cells_column(cells);
             bool settled = column_has_values(&held, cells->count);
             cells_retype(cells, settled ? column_type_widen(cells->type, from->type) : from->type);
-            builder->fields[i].type = cells->type;
+            ((struct field *)builder->table->fields)[i].type = cells->type;
         }
         cells_append(cells, from, 0, batch->row_count);
     }
@@ -105,13 +97,13 @@ void builder_append(struct builder *builder, const struct batch *batch, const si
 
 const struct table *builder_table(const struct builder *builder)
 {
-    return &builder->table;
+    return builder->table;
 }
 
 struct batch builder_batch(struct builder *builder)
 {
-    for (size_t i = 0; i < builder->table.field_count; i++)
+    for (size_t i = 0; i < builder->table->field_count; i++)
         builder->columns[i] = cells_column(&builder->cells[i]);
-    return (struct batch){.row_count = builder->table.field_count ? builder->cells[0].count : 0,
+    return (struct batch){.row_count = builder->table->field_count ? builder->cells[0].count : 0,
                           .columns = builder->columns};
 }

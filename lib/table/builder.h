@@ -1,6 +1,5 @@
 /* A table that owns its values and grows a value or a batch at a time. */
-#ifndef TABLE_BUILDER_H
-#define TABLE_BUILDER_H
+#pragma once
 
 #include "table/batch.h"
 
@@ -30,5 +29,3 @@ void builder_append(struct builder *builder, const struct batch *batch, const si
 /* Views that last until the builder next changes. The batch's table index is 0. */
 const struct table *builder_table(const struct builder *builder);
 struct batch builder_batch(struct builder *builder);
-
-#endif

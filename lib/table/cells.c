@@ -25,16 +25,10 @@ static void row_end(struct cells *cells)
         return;
     size_t end = cells->values.length / column_type_width(cells->type);
     if (end > UINT32_MAX)
-        free(memory_new(SIZE_MAX, 1)); /* fails, as any other lack of room does */
+        memory_fail();
     if (cells->offsets.length == 0)
         buffer_put_u32(&cells->offsets, 0);
     buffer_put_u32(&cells->offsets, (uint32_t)end);
-}
-
-static void zeros_put(struct buffer *out, size_t count)
-{
-    memset(buffer_reserve(out, count), 0, count);
-    out->length += count;
 }
 
 void cells_put(struct cells *cells, const void *values, size_t count)
@@ -45,10 +39,10 @@ void cells_put(struct cells *cells, const void *values, size_t count)
 
 void cells_put_missing(struct cells *cells)
 {
-    zeros_put(&cells->missing, cells->count - cells->missing.length);
+    buffer_put_zeros(&cells->missing, cells->count - cells->missing.length);
     buffer_put_u8(&cells->missing, 1);
     if (column_type_is_number(cells->type))
-        zeros_put(&cells->values, column_type_width(cells->type));
+        buffer_put_zeros(&cells->values, column_type_width(cells->type));
     row_end(cells);
 }
 
@@ -112,7 +106,7 @@ struct column cells_column(struct cells *cells)
     if (!column_type_is_number(cells->type))
         column.offsets = cells->count ? (const void *)cells->offsets.data : no_offsets;
     if (cells->missing.length) {
-        zeros_put(&cells->missing, cells->count - cells->missing.length);
+        buffer_put_zeros(&cells->missing, cells->count - cells->missing.length);
         column.missing = (const uint8_t *)cells->missing.data;
     }
     return column;

@@ -1,15 +1,14 @@
 /* One column that owns its values, and the conversions between types. */
-#ifndef TABLE_CELLS_H
-#define TABLE_CELLS_H
+#pragma once
 
 #include "table/batch.h"
 
-/* Zeros and a type are an empty column. Text or elements past 2^32 count as out of memory. */
+/* With only its type set, it is empty. Text or elements past 2^32 count as out of memory. */
 struct cells {
     enum column_type type;
     size_t count;
     struct buffer values, offsets;
-    struct buffer missing; /* up to the last missing value */
+    struct buffer missing; /* a byte a row, but only as far as the last missing value */
 };
 
 /* Drops the values and keeps the memory. */
@@ -29,5 +28,3 @@ struct column cells_column(struct cells *cells);
 
 /* Appends a value that is not missing as plain text, with blanks between an array's elements. */
 void column_put_text(const struct column *column, size_t row, struct buffer *out);
-
-#endif

@@ -1,20 +1,22 @@
-/* The one set of columns that rows from several heads must fit. */
+/* The one set of columns that the rows of several inputs must have. */
 #include "table/layout.h"
 
 #include <strings.h>
 
-int layout_offer(struct layout *layout, const struct table *table, struct error *error)
+static void table_replace(struct table **held, const struct table *table)
 {
-    layout->encoding.length = 0;
-    head_encode(&(struct head){"", 1, table}, &layout->encoding);
-    struct span encoding = buffer_span(&layout->encoding);
-    if (span_equal(encoding, buffer_span(&layout->offered.payload)))
-        return 0;
+    free(*held);
+    *held = table_copy(table);
+}
+
+void layout_set_input(struct layout *layout, const struct table *table)
+{
+    if (table_equal(layout->input, table))
+        return;
     layout->matched = false;
-    if (!layout->settled && table->field_count >= layout->own.field_count &&
-        head_decode(&layout->own, encoding, error) < 0)
-        return -1;
-    return head_decode(&layout->offered, encoding, error);
+    table_replace(&layout->input, table);
+    if (!layout->settled && (!layout->own || table->field_count >= layout->own->field_count))
+        table_replace(&layout->own, layout->input);
 }
 
 static int fields_compare(const void *a, const void *b, void *fields)
@@ -35,12 +37,12 @@ static size_t *indexes_by_name(const struct table *table)
 }
 
 /* Columns of the same name pair off in their order. */
-static bool columns_pair(const struct table *own, const struct table *offered, size_t *order)
+static bool columns_pair(const struct table *own, const struct table *input, size_t *order)
 {
-    size_t *ours = indexes_by_name(own), *theirs = indexes_by_name(offered);
-    bool paired = own->field_count == offered->field_count;
+    size_t *ours = indexes_by_name(own), *theirs = indexes_by_name(input);
+    bool paired = own->field_count == input->field_count;
     for (size_t i = 0; paired && i < own->field_count; i++) {
-        paired = strcasecmp(own->fields[ours[i]].name, offered->fields[theirs[i]].name) == 0;
+        paired = strcasecmp(own->fields[ours[i]].name, input->fields[theirs[i]].name) == 0;
         order[ours[i]] = theirs[i];
     }
     free(ours);
@@ -56,10 +58,11 @@ static int mismatch_describe(struct layout *layout, const struct batch *batch, s
         buffer_put_text(&text, ": ");
     }
     buffer_put_text(&text, "the columns are ");
-    table_put_names(layout->offered.tables, &text);
+    table_put_names(layout->input, &text);
     buffer_printf(&text, "; but in %s they are ",
-                  layout->settler.length ? buffer_string(&layout->settler) : "earlier rows");
-    table_put_names(layout->own.tables, &text);
+                  layout->first_origin.length ? buffer_string(&layout->first_origin)
+                                              : "earlier rows");
+    table_put_names(layout->own, &text);
     error_describe(error, false, "%s", buffer_string(&text));
     buffer_free(&text);
     return -1;
@@ -70,28 +73,21 @@ int layout_fit(struct layout *layout, const struct batch *batch, struct error *e
     if (layout->matched)
         return 0;
     if (!layout->settled) {
-        if (head_decode(&layout->own, buffer_span(&layout->offered.payload), error) < 0)
-            return -1;
+        table_replace(&layout->own, layout->input);
         layout->settled = true;
-        layout->order = memory_new(layout->own.field_count, sizeof *layout->order);
+        layout->order = memory_new(layout->own->field_count, sizeof *layout->order);
         if (batch->origin)
-            origin_put_name(batch->origin, &layout->settler);
+            origin_put_name(batch->origin, &layout->first_origin);
     }
-    layout->matched = columns_pair(layout->own.tables, layout->offered.tables, layout->order);
+    layout->matched = columns_pair(layout->own, layout->input, layout->order);
     return layout->matched ? 0 : mismatch_describe(layout, batch, error);
-}
-
-const struct table *layout_table(const struct layout *layout)
-{
-    return layout->own.tables;
 }
 
 void layout_free(struct layout *layout)
 {
-    stored_head_free(&layout->own);
-    stored_head_free(&layout->offered);
+    free(layout->own);
+    free(layout->input);
     free(layout->order);
-    buffer_free(&layout->settler);
-    buffer_free(&layout->encoding);
+    buffer_free(&layout->first_origin);
     *layout = (struct layout){0};
 }

@@ -1,24 +1,25 @@
-/* The one set of columns that rows from several heads must fit, in whatever order they have it. */
-#ifndef TABLE_LAYOUT_H
-#define TABLE_LAYOUT_H
+/* The one set of columns that the rows of several inputs must have, in any order. */
+#pragma once
 
-#include "table/payload.h"
+#include "table/batch.h"
 
-/* All zeros has no columns yet. The first table that has rows settles them. */
+/* All zeros has no columns yet. The first input that has rows settles them. */
 struct layout {
-    struct stored_head own, offered;
-    bool settled, matched;
-    size_t *order;          /* own column i is the offered table's order[i] */
-    struct buffer settler;  /* where the first rows came from */
-    struct buffer encoding; /* scratch */
+    struct table *own, *input;
+    bool settled;
+    bool matched;               /* `order` is valid for the current input */
+    size_t *order;              /* own column i is the input's column order[i] */
+    struct buffer first_origin; /* the name of the input that settled the columns */
 };
 
-/* Names the table that the next rows are of. Repeating the last one is cheap. */
-int layout_offer(struct layout *layout, const struct table *table, struct error *error);
-/* Makes `order` valid for a batch of the offered table that has rows; the error names both. */
+/* Says which table the next rows belong to. Repeating the last one is cheap. */
+void layout_set_input(struct layout *layout, const struct table *table);
+/* Makes `order` valid for a batch of that table that has rows. The error lists both sets. */
 int layout_fit(struct layout *layout, const struct batch *batch, struct error *error);
-/* The columns: before any rows, the most that were offered; NULL before any offer. */
-const struct table *layout_table(const struct layout *layout);
 void layout_free(struct layout *layout);
 
-#endif
+/* The columns. Before any rows they are those of the widest input, and before any input NULL. */
+static inline const struct table *layout_table(const struct layout *layout)
+{
+    return layout->own;
+}

@@ -1,6 +1,5 @@
 /* What `batch.place` points to: where each row stood in its input, and how it wrote numbers. */
-#ifndef TABLE_PLACE_H
-#define TABLE_PLACE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,6 +10,7 @@ struct decimal_marks {
     bool commas;          /* 12,5 is a number */
     bool comma_may_group; /* 1,234 is ambiguous */
     bool point_may_group; /* 1.234 is ambiguous */
+    char thousands;       /* the mark that other numbers show to separate thousands, or 0 */
 };
 
 struct place {
@@ -24,5 +24,3 @@ static inline uint64_t place_of_row(const struct place *place, size_t row)
 {
     return place->first + (place->offsets ? place->offsets[row] : row);
 }
-
-#endif

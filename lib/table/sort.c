@@ -1,22 +1,13 @@
 /* The order of a batch's rows by the values in some of its columns. */
 #include "table/sort.h"
 
-#include <math.h>
+#include "base/number_digits.h"
+#include "table/order.h"
+#include "table/value.h"
 
-#include "base/number.h"
-
-#define SIGN_BIT ((uint64_t)1 << 63)
-
-enum rank { RANK_NUMBER, RANK_SEQUENCE, RANK_MISSING };
-
-/* What settles most comparisons without a look at the value itself. */
-struct digest {
-    uint64_t bits;
-    enum rank rank;
-};
-
+/* A row, and the sort key of its value in the column that is being compared. */
 struct entry {
-    struct digest first;
+    struct sort_key key;
     size_t row;
 };
 
@@ -25,56 +16,8 @@ struct sorting {
     const size_t *keys;
     size_t key_count;
     int direction;
+    bool *has_versions; /* for each key */
 };
-
-static struct digest double_digest(double value)
-{
-    uint64_t bits;
-    value += 0.0; /* -0 is 0 */
-    memcpy(&bits, &value, sizeof bits);
-    if (isnan(value))
-        return (struct digest){0, RANK_MISSING};
-    return (struct digest){bits & SIGN_BIT ? ~bits : bits | SIGN_BIT, RANK_NUMBER};
-}
-
-static struct digest text_digest(struct span text)
-{
-    struct number number;
-    enum number_kind kind = number_parse(text, &number);
-    if (kind == NUMBER_INVALID)
-        kind = number_parse_time(text, &number);
-    if ((kind == NUMBER_INT || kind == NUMBER_FLOAT) && isfinite(number.real))
-        return double_digest(number.real);
-    uint64_t bits = 0;
-    for (size_t i = 0; i < sizeof bits; i++)
-        bits = bits << 8 | (i < text.length ? (uint8_t)text.data[i] : 0);
-    return (struct digest){bits, RANK_SEQUENCE};
-}
-
-static struct digest number_digest(const struct column *column, size_t row)
-{
-    if (column->type == COLUMN_INT)
-        return (struct digest){((const uint64_t *)column->values)[row] ^ SIGN_BIT, RANK_NUMBER};
-    return double_digest(column_double(column, row));
-}
-
-static struct digest value_digest(const struct column *column, size_t row)
-{
-    if (column_is_missing(column, row))
-        return (struct digest){0, RANK_MISSING};
-    if (column->type == COLUMN_TEXT)
-        return text_digest(column_text(column, row));
-    if (column_type_is_array(column->type))
-        return (struct digest){0, RANK_SEQUENCE};
-    return number_digest(column, row);
-}
-
-static int digests_compare(struct digest a, struct digest b)
-{
-    if (a.rank != b.rank)
-        return a.rank < b.rank ? -1 : 1;
-    return (a.bits > b.bits) - (a.bits < b.bits);
-}
 
 static int arrays_compare(const struct column *column, size_t a, size_t b)
 {
@@ -82,7 +25,7 @@ static int arrays_compare(const struct column *column, size_t a, size_t b)
     size_t i = column->offsets[a], j = column->offsets[b];
     size_t a_end = column->offsets[a + 1], b_end = column->offsets[b + 1];
     for (; i < a_end && j < b_end; i++, j++) {
-        int order = digests_compare(number_digest(&elements, i), number_digest(&elements, j));
+        int order = sort_key_compare(sort_key_of_row(&elements, i), sort_key_of_row(&elements, j));
         if (order)
             return order;
     }
@@ -92,25 +35,51 @@ static int arrays_compare(const struct column *column, size_t a, size_t b)
 static int values_compare(const struct column *column, struct entry a, struct entry b,
                           int direction)
 {
-    int order = digests_compare(a.first, b.first);
-    if (a.first.rank == RANK_MISSING || b.first.rank == RANK_MISSING)
+    int order = sort_key_compare(a.key, b.key);
+    if (a.key.class == SORT_MISSING || b.key.class == SORT_MISSING)
         return order;
-    if (order == 0 && column->type == COLUMN_TEXT)
+    if (order == 0 && a.key.class == SORT_VERSION)
+        order = version_compare(column_text(column, a.row), column_text(column, b.row));
+    else if (order == 0 && column->type == COLUMN_TEXT)
         order = span_compare(column_text(column, a.row), column_text(column, b.row));
     else if (order == 0 && column_type_is_array(column->type))
         order = arrays_compare(column, a.row, b.row);
     return order < 0 ? -direction : order > 0 ? direction : 0;
 }
 
-static int entries_compare(const void *first, const void *second, void *context)
+/* Whether some text of the column is a version, and each number in it could be one, as 1.10. */
+static bool column_has_versions(const struct column *column, size_t count)
+{
+    bool found = false;
+    for (size_t row = 0; column->type == COLUMN_TEXT && row < count; row++) {
+        if (column_is_missing(column, row))
+            continue;
+        struct span text = column_text(column, row);
+        enum sort_class class = sort_key_of_text(text).class;
+        found |= class == SORT_VERSION;
+        for (size_t i = 0; class == SORT_NUMBER && i < text.length; i++)
+            if (!is_digit(text.data[i]) && text.data[i] != '.')
+                return false;
+    }
+    return found;
+}
+
+static struct sort_key entry_key(const struct sorting *sorting, size_t key, size_t row)
+{
+    struct sort_key found = sort_key_of_row(&sorting->batch->columns[sorting->keys[key]], row);
+    bool is_version = sorting->has_versions[key] && found.class == SORT_NUMBER;
+    return is_version ? (struct sort_key){.class = SORT_VERSION} : found;
+}
+
+static int entries_compare(const void *left, const void *right, void *context)
 {
     const struct sorting *sorting = context;
-    struct entry a = *(const struct entry *)first, b = *(const struct entry *)second;
+    struct entry a = *(const struct entry *)left, b = *(const struct entry *)right;
     for (size_t i = 0; i < sorting->key_count; i++) {
         const struct column *column = &sorting->batch->columns[sorting->keys[i]];
         if (i) {
-            a.first = value_digest(column, a.row);
-            b.first = value_digest(column, b.row);
+            a.key = entry_key(sorting, i, a.row);
+            b.key = entry_key(sorting, i, b.row);
         }
         int order = values_compare(column, a, b, sorting->direction);
         if (order)
@@ -127,13 +96,42 @@ size_t *rows_sort(const struct batch *batch, const size_t *keys, size_t key_coun
             order[i] = reverse ? count - 1 - i : i;
         return order;
     }
+    struct sorting sorting = {batch, keys, key_count, reverse ? -1 : 1,
+                              memory_new(key_count, sizeof(bool))};
+    for (size_t i = 0; i < key_count; i++)
+        sorting.has_versions[i] = column_has_versions(&batch->columns[keys[i]], count);
     struct entry *entries = memory_new(count, sizeof *entries);
     for (size_t row = 0; row < count; row++)
-        entries[row] = (struct entry){value_digest(&batch->columns[keys[0]], row), row};
-    struct sorting sorting = {batch, keys, key_count, reverse ? -1 : 1};
+        entries[row] = (struct entry){entry_key(&sorting, 0, row), row};
     qsort_r(entries, count, sizeof *entries, entries_compare, &sorting);
     for (size_t i = 0; i < count; i++)
         order[i] = entries[i].row;
     free(entries);
+    free(sorting.has_versions);
     return order;
+}
+
+int column_check_order(const struct column *column, size_t count, const char *name,
+                       struct error *error)
+{
+    struct span doubtful = {0};
+    bool reading_matters = false;
+    for (size_t row = 0; column->type == COLUMN_TEXT && row < count; row++) {
+        struct number number;
+        struct span text = column_is_missing(column, row) ? span_of("") : column_text(column, row);
+        enum number_kind kind =
+            text_number(text, (struct decimal_marks){0}, PROJECT_FLOAT, &number);
+        if (kind != NUMBER_INVALID || !number.ambiguous) {
+            reading_matters |= kind >= NUMBER_INT && number.real != 0;
+            continue;
+        }
+        doubtful = text;
+        /* Among themselves, values such as 5m or 3:04 have one order under any reading; dates do
+         * not. */
+        reading_matters |= number_parse_time(text, &number) == NUMBER_INVALID && number.ambiguous;
+    }
+    if (!doubtful.length || !reading_matters)
+        return 0;
+    return error_set(error, "cannot sort by %s: '%.*s' %s", name, (int)doubtful.length,
+                     doubtful.data, text_number_fault(doubtful, (struct decimal_marks){0}));
 }

@@ -1,15 +1,15 @@
 /* The order of a batch's rows by the values in some of its columns. */
-#ifndef TABLE_SORT_H
-#define TABLE_SORT_H
+#pragma once
 
 #include "table/batch.h"
 
 /*
- * The rows' indexes, in order; the caller frees them. Numbers, in a text column too, come before
- * text, which goes by its bytes; arrays go element by element. `reverse` turns that round, but
- * missing values and nan are always last, and ties keep their order. Without keys, the order is
- * the rows' own.
+ * The rows' indexes, in the order of table/order.h; the caller frees them. In a column of versions,
+ * 1.10 is a version too. Arrays go element by element. `reverse` turns the order round, but missing
+ * values and nan are always last, and ties keep their order. Without keys, the order is the rows'
+ * own.
  */
 size_t *rows_sort(const struct batch *batch, const size_t *keys, size_t key_count, bool reverse);
-
-#endif
+/* Fails if a column's order depends on how a value such as 03/04/2024 or 5m is read. */
+int column_check_order(const struct column *column, size_t count, const char *name,
+                       struct error *error);

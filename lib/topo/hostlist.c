@@ -1,5 +1,5 @@
 /* Host lists as runs of numbered names: storing, finding and encoding them. */
-#include "base/hash.h"
+#include "base/map.h"
 #include "topo/host_run.h"
 
 /* A host_run whose prefix and suffix lie one after the other in the list's text. */
@@ -10,16 +10,12 @@ struct stored_run {
     unsigned width;
 };
 
-struct slot {
-    uint32_t hash, index_after; /* 0 in a free slot */
-};
-
 struct hostlist {
     struct stored_run *runs;
     size_t run_count, run_capacity, count;
     struct buffer text, scratch;
-    struct slot *slots; /* a hash table of the first `indexed` names, at most half full */
-    size_t slot_count, indexed;
+    struct map index; /* of the first `indexed` names: see index_entry */
+    size_t indexed;
 };
 
 void host_number_put(struct buffer *out, uint64_t value, unsigned width)
@@ -35,7 +31,7 @@ unsigned host_number_read(struct span text, size_t at, uint64_t *value)
 {
     unsigned digits = 0;
     *value = 0;
-    for (; at < text.length && digits < HOST_DIGITS_MOST && host_is_digit(text.data[at]); digits++)
+    for (; at < text.length && digits < HOST_DIGITS_MAX && host_is_digit(text.data[at]); digits++)
         *value = *value * 10 + (uint64_t)(text.data[at++] - '0');
     return digits;
 }
@@ -51,6 +47,7 @@ void host_run_name(const struct host_run *run, size_t index, struct buffer *out)
 struct hostlist *hostlist_new(void)
 {
     struct hostlist *list = memory_new(1, sizeof *list);
+    list->index.value_size = 10 * sizeof(uint32_t);
     buffer_string(&list->text);
     return list;
 }
@@ -60,7 +57,7 @@ void hostlist_free(struct hostlist *list)
     if (!list)
         return;
     free(list->runs);
-    free(list->slots);
+    map_free(&list->index);
     buffer_free(&list->text);
     buffer_free(&list->scratch);
     free(list);
@@ -110,6 +107,13 @@ void hostlist_name(const struct hostlist *list, size_t index, struct buffer *out
     host_run_name(&run, index - list->runs[at].start, out);
 }
 
+struct span hostlist_get(const struct hostlist *list, size_t index, struct buffer *out)
+{
+    out->length = 0;
+    hostlist_name(list, index, out);
+    return (struct span){buffer_string(out), out->length};
+}
+
 static bool run_continues(const struct hostlist *list, const struct host_run *run)
 {
     if (!list->run_count || !run->width)
@@ -136,7 +140,7 @@ void hostlist_append_run(struct hostlist *list, const struct host_run *run)
     list->count += run->count;
 }
 
-/* A plain name as a run of one, counting at the number where it first differs from `next`. */
+/* Makes a plain name a run of one, whose number is where it first differs from `next`. */
 static struct host_run run_towards(struct span name, struct span next)
 {
     size_t at = 0;
@@ -150,14 +154,14 @@ static struct host_run run_towards(struct span name, struct span next)
     return run;
 }
 
-/* Lengthens the last run if `name` is what it would count to next. */
+/* Lengthens the last run if `name` is the name that would come next in it. */
 static bool last_run_extend(struct hostlist *list, struct span name)
 {
     struct stored_run *last = &list->runs[list->run_count - 1];
     struct host_run run = hostlist_run(list, list->run_count - 1);
     if (!last->width)
         run = run_towards(run.prefix, name);
-    if (!run.width || run.first + run.count > HOST_NUMBER_MOST || name.length > HOST_NAME_MOST)
+    if (!run.width || run.first + run.count > HOST_NUMBER_MAX || name.length > HOST_LENGTH_MAX)
         return false;
     list->scratch.length = 0;
     host_run_name(&run, run.count, &list->scratch);
@@ -197,65 +201,47 @@ void hostlist_append_slice(struct hostlist *list, const struct hostlist *from, s
     }
 }
 
-/* The slot that holds the name, or the free one where it belongs. */
-static struct slot *slot_find(struct hostlist *list, struct span name, uint32_t hash)
+/*
+ * Finds where the index keeps a name's first position plus one; the name is in `scratch`. Names
+ * that differ only in their last digit share a key, which keeps the index of numbered hosts small.
+ */
+static uint32_t *index_entry(struct hostlist *list, bool adds)
 {
-    for (size_t at = hash;; at++) {
-        struct slot *slot = &list->slots[at & (list->slot_count - 1)];
-        if (!slot->index_after)
-            return slot;
-        if (slot->hash != hash)
-            continue;
-        list->scratch.length = 0;
-        hostlist_name(list, slot->index_after - 1, &list->scratch);
-        if (span_equal(buffer_span(&list->scratch), name))
-            return slot;
+    size_t end = list->scratch.length, digit = 0;
+    while (end > 0 && !host_is_digit(list->scratch.data[end - 1]))
+        end--;
+    if (end > 0) {
+        digit = (size_t)(list->scratch.data[end - 1] - '0');
+        list->scratch.data[end - 1] = '0';
     }
-}
-
-static void slots_grow(struct hostlist *list)
-{
-    size_t count = MAX(list->slot_count, 16);
-    while (count < 2 * list->count)
-        count *= 2;
-    if (count == list->slot_count)
-        return;
-    struct slot *slots = memory_new(count, sizeof *slots);
-    for (size_t i = 0; i < list->slot_count; i++) {
-        if (!list->slots[i].index_after)
-            continue;
-        size_t at = list->slots[i].hash;
-        while (slots[at & (count - 1)].index_after)
-            at++;
-        slots[at & (count - 1)] = list->slots[i];
-    }
-    free(list->slots);
-    list->slots = slots;
-    list->slot_count = count;
-}
-
-static void index_update(struct hostlist *list)
-{
-    slots_grow(list);
-    struct buffer name = {0};
-    for (; list->indexed < list->count; list->indexed++) {
-        name.length = 0;
-        hostlist_name(list, list->indexed, &name);
-        uint32_t hash = (uint32_t)hash_bytes(name.data, name.length);
-        struct slot *slot = slot_find(list, buffer_span(&name), hash);
-        if (!slot->index_after)
-            *slot = (struct slot){hash, (uint32_t)list->indexed + 1};
-    }
-    buffer_free(&name);
+    struct span key = buffer_span(&list->scratch);
+    uint32_t number = adds ? map_add(&list->index, key) : map_find(&list->index, key);
+    return number == MAP_ABSENT ? NULL : (uint32_t *)map_value(&list->index, number) + digit;
 }
 
 bool hostlist_find(struct hostlist *list, struct span name, size_t *index)
 {
-    index_update(list);
-    struct slot *slot = slot_find(list, name, (uint32_t)hash_bytes(name.data, name.length));
-    if (slot->index_after)
-        *index = slot->index_after - 1;
-    return slot->index_after != 0;
+    for (; list->indexed < list->count; list->indexed++) {
+        hostlist_get(list, list->indexed, &list->scratch);
+        uint32_t *entry = index_entry(list, true);
+        if (!*entry)
+            *entry = (uint32_t)list->indexed + 1;
+    }
+    list->scratch.length = 0;
+    buffer_put(&list->scratch, name.data, name.length);
+    const uint32_t *entry = index_entry(list, false);
+    if (!entry || !*entry)
+        return false;
+    *index = *entry - 1;
+    return true;
+}
+
+size_t hostlist_intern(struct hostlist *list, struct span name)
+{
+    size_t index = list->count;
+    if (!hostlist_find(list, name, &index))
+        hostlist_append(list, name);
+    return index;
 }
 
 static struct span name_without_user(struct span name)
@@ -271,9 +257,7 @@ void hostlist_match(const struct hostlist *list, const struct hostlist *names,
     hostlist_append_slice(wanted, names, 0, names->count);
     struct buffer name = {0};
     for (size_t i = 0, found = 0; wanted->count && i < list->count; i++) {
-        name.length = 0;
-        hostlist_name(list, i, &name);
-        struct span whole = buffer_span(&name), host = name_without_user(whole);
+        struct span whole = hostlist_get(list, i, &name), host = name_without_user(whole);
         if (hostlist_find(wanted, whole, &found) ||
             (host.length < whole.length && hostlist_find(wanted, host, &found)))
             rank_set_add(indexes, (uint32_t)i, (uint32_t)i + 1);
@@ -318,12 +302,12 @@ void hostlist_encode(const struct hostlist *list, struct buffer *out)
 static bool run_decode(struct host_run *run, struct cursor *cursor)
 {
     *run = (struct host_run){.prefix = cursor_span(cursor), .suffix = span_of(""), .count = 1};
-    run->width = (unsigned)cursor_bounded(cursor, HOST_DIGITS_MOST);
+    run->width = (unsigned)cursor_bounded(cursor, HOST_DIGITS_MAX);
     if (run->width) {
         run->suffix = cursor_span(cursor);
-        run->first = cursor_bounded(cursor, HOST_NUMBER_MOST);
-        run->count = cursor_bounded(cursor, HOST_NUMBER_MOST + 1 - run->first);
-        if (run->prefix.length + run->suffix.length > HOST_NAME_MOST)
+        run->first = cursor_bounded(cursor, HOST_NUMBER_MAX);
+        run->count = cursor_bounded(cursor, HOST_NUMBER_MAX + 1 - run->first);
+        if (run->prefix.length + run->suffix.length > HOST_LENGTH_MAX)
             return false;
     }
     return !cursor->failed && run->count > 0 && !memchr(run->prefix.data, 0, run->prefix.length) &&
@@ -334,7 +318,7 @@ void hostlist_decode(struct hostlist *list, struct cursor *cursor)
 {
     for (size_t left = cursor_count(cursor); left > 0 && !cursor->failed; left--) {
         struct host_run run;
-        if (run_decode(&run, cursor) && list->count + run.count <= HOSTS_MOST)
+        if (run_decode(&run, cursor) && list->count + run.count <= HOSTS_MAX)
             hostlist_append_run(list, &run);
         else
             cursor_fail(cursor);

@@ -4,7 +4,7 @@
  */
 #include "topo/host_run.h"
 
-/* Numbers that are written with equally many digits. */
+/* Consecutive numbers that are written with equally many digits. */
 struct interval {
     uint64_t first, last;
     unsigned digits;
@@ -26,7 +26,7 @@ struct fold {
     struct side *sides;
     struct box *boxes;
     size_t interval_count, interval_capacity, side_count, side_capacity, box_count, box_capacity;
-    size_t axis;     /* along which boxes are being joined */
+    size_t axis;     /* the axis along which boxes are being joined */
     bool needs_cuts; /* a box is longer than one number along an axis before its last */
 };
 
@@ -90,7 +90,7 @@ static size_t box_add(struct fold *fold, struct span name, size_t end)
     return found;
 }
 
-/* A run is taken apart into names only where they have gaps between them, as in n[1-9]0. */
+/* Adds a run as few boxes. It takes one for each name only if the numbers skip, as in n[1-9]0. */
 static void run_add(struct fold *fold, const struct host_run *run, struct buffer *name)
 {
     for (size_t i = 0; i < run->count; i++) {
@@ -236,7 +236,7 @@ static uint64_t box_size(const struct fold *fold, const struct box *box)
     return size;
 }
 
-/* Large boxes first, as nodeset orders them. */
+/* Puts large boxes first, as nodeset does. */
 static int by_size(const void *a, const void *b, void *fold)
 {
     int order = number_compare(box_size(fold, b), box_size(fold, a));
@@ -249,7 +249,7 @@ static int by_size(const void *a, const void *b, void *fold)
     return order;
 }
 
-/* Adds to the side whose intervals are the fold's last. */
+/* Adds an interval to a side, which must own the last of the fold's intervals. */
 static void side_extend(struct fold *fold, struct side *side, struct interval next)
 {
     struct interval *last = &fold->intervals[fold->interval_count - 1];
@@ -277,8 +277,7 @@ static size_t boxes_join(struct fold *fold, struct box *boxes, size_t count)
     return kept;
 }
 
-/* Whether `next` goes on from a range that began at `start` and has reached `last`, as 10 from 9.
- */
+/* Whether `next` continues the range from `start` to `last` with another digit, as 10 does 9. */
 static bool interval_carries(const struct interval *start, const struct interval *last,
                              const struct interval *next)
 {

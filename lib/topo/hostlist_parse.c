@@ -1,17 +1,17 @@
-/* Host lists as people write them: names, bracketed ranges, and files of both. */
+/* Host lists as people write them: names and bracketed ranges. */
 #include <ctype.h>
 
 #include "topo/host_run.h"
 #include "topo/text_file.h"
 
-enum { QUOTED_MOST = 80 };
+enum { QUOTED_MAX = 80 };
 
 struct range {
     uint64_t first, last, step;
     unsigned width;
 };
 
-/* A pair of brackets and the text before it; `range` and `value` say where counting has got to. */
+/* A pair of brackets and the text before it; `range` and `value` are its current number. */
 struct group {
     struct span before;
     size_t first_range, end_range, range;
@@ -20,7 +20,7 @@ struct group {
 
 /* One item of a list, such as r[1-2]n[1,3]-ib. */
 struct pattern {
-    struct group groups[HOST_NAME_MOST];
+    struct group groups[HOST_LENGTH_MAX];
     size_t group_count;
     struct span after;
     struct range *ranges;
@@ -29,15 +29,10 @@ struct pattern {
     struct buffer name;
 };
 
-static bool byte_in(char byte, const char *set)
-{
-    return byte && strchr(set, byte);
-}
-
 static int name_check(struct span name, struct error *error)
 {
-    if (name.length > HOST_NAME_MOST)
-        return error_usage(error, "a host name has at most %d characters", HOST_NAME_MOST);
+    if (name.length > HOST_LENGTH_MAX)
+        return error_usage(error, "a host name has at most %d characters", HOST_LENGTH_MAX);
     bool starting = true;
     for (size_t i = 0; i < name.length; i++) {
         unsigned char byte = (unsigned char)name.data[i];
@@ -56,8 +51,8 @@ static int name_check(struct span name, struct error *error)
 
 static int error_quote(struct error *error, struct span text)
 {
-    return error_prefix(error, "%.*s%s", (int)MIN(text.length, QUOTED_MOST), text.data,
-                        text.length > QUOTED_MOST ? "..." : "");
+    return error_prefix(error, "%.*s%s", (int)MIN(text.length, QUOTED_MAX), text.data,
+                        text.length > QUOTED_MAX ? "..." : "");
 }
 
 int hostlist_check_name(struct span name, struct error *error)
@@ -65,28 +60,17 @@ int hostlist_check_name(struct span name, struct error *error)
     return name_check(name, error) < 0 ? error_quote(error, name) : 0;
 }
 
-static void blanks_skip(struct cursor *text)
-{
-    while (text->left && byte_in(*text->at, " \t"))
-        cursor_u8(text);
-}
-
-static bool byte_accept(struct cursor *text, char byte)
-{
-    return text->left && *text->at == byte && cursor_u8(text);
-}
-
 /* Returns the number of digits. */
 static int number_read(struct cursor *text, uint64_t *value, struct error *error)
 {
-    blanks_skip(text);
+    text_skip(text, " \t");
     unsigned digits = host_number_read((struct span){text->at, text->left}, 0, value);
     cursor_take(text, digits);
     if (!digits)
         return error_usage(error, "brackets hold numbers and ranges, as in n[1-4,7]");
     if (text->left && host_is_digit(*text->at))
-        return error_usage(error, "a number has at most %d digits", HOST_DIGITS_MOST);
-    blanks_skip(text);
+        return error_usage(error, "a number has at most %d digits", HOST_DIGITS_MAX);
+    text_skip(text, " \t");
     return (int)digits;
 }
 
@@ -96,12 +80,12 @@ static int range_read(struct cursor *text, struct range *range, struct error *er
     if (width < 0)
         return -1;
     *range = (struct range){range->first, range->first, 1, (unsigned)width};
-    if (!byte_accept(text, '-'))
+    if (!text_accept(text, "-"))
         return 0;
-    blanks_skip(text);
-    bool padded = text->left && *text->at == '0';
+    text_skip(text, " \t");
+    bool padded = text_begins(text, "0");
     int last_width = number_read(text, &range->last, error);
-    if (last_width < 0 || (byte_accept(text, '/') && number_read(text, &range->step, error) < 0))
+    if (last_width < 0 || (text_accept(text, "/") && number_read(text, &range->step, error) < 0))
         return -1;
     if (range->last < range->first)
         return error_usage(error, "the range runs backwards");
@@ -112,7 +96,7 @@ static int range_read(struct cursor *text, struct range *range, struct error *er
 
 static int too_many(struct error *error)
 {
-    return error_usage(error, "more than the limit of %d hosts", HOSTS_MOST);
+    return error_usage(error, "more than the limit of %d hosts", HOSTS_MAX);
 }
 
 /* Reads from after an opening bracket to after its closing one. */
@@ -130,10 +114,10 @@ static int group_read(struct pattern *pattern, struct span before, struct cursor
         if (range_read(text, range, error) < 0)
             return -1;
         count += (range->last - range->first) / range->step + 1;
-        if (count > HOSTS_MOST / pattern->name_count)
+        if (count > HOSTS_MAX / pattern->name_count)
             return too_many(error);
-    } while (byte_accept(text, ','));
-    if (!byte_accept(text, ']'))
+    } while (text_accept(text, ","));
+    if (!text_accept(text, "]"))
         return error_usage(error, "expected ',' or ']' after a number or range");
     pattern->name_count *= count;
     pattern->groups[pattern->group_count++] =
@@ -146,7 +130,7 @@ static int pattern_read(struct pattern *pattern, struct span item, struct error 
     pattern->group_count = pattern->range_count = 0;
     pattern->name_count = 1;
     struct cursor text = cursor_of(item);
-    for (const char *bracket; (bracket = memchr(text.at, '[', text.left));) {
+    for (const char *bracket; text.left && (bracket = memchr(text.at, '[', text.left));) {
         struct span before = cursor_take(&text, (size_t)(bracket - text.at));
         cursor_u8(&text);
         if (group_read(pattern, before, &text, error) < 0)
@@ -168,7 +152,7 @@ static struct span pattern_name(struct pattern *pattern)
     return buffer_span(&pattern->name);
 }
 
-/* Counts on by one name, the last group fastest. */
+/* Moves to the next name; the last group varies fastest. */
 static void pattern_advance(struct pattern *pattern)
 {
     for (size_t i = pattern->group_count; i-- > 0;) {
@@ -201,83 +185,70 @@ static int pattern_add(struct pattern *pattern, struct hostlist *list, struct er
 {
     if (!hostlist_count(list) && pattern->range_count == 1 && pattern->ranges->step == 1)
         return pattern_add_whole(pattern, list, error);
-    for (size_t i = 0, found = 0; i < pattern->name_count; i++, pattern_advance(pattern)) {
+    for (size_t i = 0; i < pattern->name_count; i++, pattern_advance(pattern)) {
         struct span name = pattern_name(pattern);
         if (name_check(name, error) < 0)
             return -1;
-        if (hostlist_find(list, name, &found))
-            continue;
-        if (hostlist_count(list) >= HOSTS_MOST)
+        if (hostlist_intern(list, name) >= HOSTS_MAX)
             return too_many(error);
-        hostlist_append(list, name);
     }
     return 0;
 }
 
-/* The next item between commas or white space outside brackets; empty at the end. */
-static struct span item_next(struct cursor *text)
+/* Takes the brackets off an IPv6 address that is written [::1] or user@[::1]. */
+static struct span address_unbracket(struct span item, struct buffer *plain)
+{
+    const char *open = memchr(item.data, '[', item.length), *last = item.data + item.length - 1;
+    if (!open || *last != ']' || (open > item.data && open[-1] != '@') ||
+        !memchr(open, ':', (size_t)(last - open)) || memchr(open, ']', (size_t)(last - open)))
+        return item;
+    plain->length = 0;
+    buffer_put(plain, item.data, (size_t)(open - item.data));
+    buffer_put(plain, open + 1, (size_t)(last - open - 1));
+    return buffer_span(plain);
+}
+
+int hostlist_add_items(struct hostlist *list, struct span text, struct error *error)
 {
     static const char separators[] = ", \t\r\n";
-    while (text->left && byte_in(*text->at, separators))
-        cursor_u8(text);
-    size_t length = 0;
-    for (bool inside = false; length < text->left; length++) {
-        char byte = text->at[length];
-        if (!inside && byte_in(byte, separators))
-            break;
-        inside = byte == '[' || (inside && byte != ']');
+    struct cursor items = cursor_of(text);
+    struct buffer plain = {0};
+    /* The groups are many, and need no clearing for each line of a file. */
+    struct pattern pattern;
+    pattern.ranges = NULL;
+    pattern.range_capacity = 0;
+    pattern.name = (struct buffer){0};
+    int status = 0;
+    while (text_skip(&items, separators), status == 0 && items.left) {
+        struct span item = text_take_item(&items, separators);
+        if (pattern_read(&pattern, address_unbracket(item, &plain), error) < 0 ||
+            pattern_add(&pattern, list, error) < 0)
+            status = error_quote(error, item);
     }
-    return cursor_take(text, length);
-}
-
-static int item_add(struct hostlist *list, struct span item, struct pattern *pattern,
-                    struct error *error)
-{
-    if (pattern_read(pattern, item, error) < 0 || pattern_add(pattern, list, error) < 0)
-        return error_quote(error, item);
-    return 0;
-}
-
-static void pattern_free(struct pattern *pattern)
-{
-    free(pattern->ranges);
-    buffer_free(&pattern->name);
-}
-
-int hostlist_add_file(struct hostlist *list, const char *path, struct error *error)
-{
-    struct buffer contents = {0};
-    struct pattern pattern = {0};
-    int status = text_file_read(path, &contents, error);
-    struct cursor text = cursor_of(buffer_span(&contents));
-    for (size_t number = 1; status == 0 && text.left; number++) {
-        struct cursor line = cursor_of(text_file_line(&text));
-        for (struct span item; status == 0 && (item = item_next(&line)).length;)
-            if (item_add(list, item, &pattern, error) < 0)
-                status = error_prefix(error, "%s:%zu", text_file_name(path), number);
-    }
-    pattern_free(&pattern);
-    buffer_free(&contents);
-    return status;
-}
-
-static int item_add_file(struct hostlist *list, struct span item, struct error *error)
-{
-    char *path = memory_copy(item.data + 1, item.length - 1);
-    int status = hostlist_add_file(list, path, error);
-    free(path);
+    free(pattern.ranges);
+    buffer_free(&pattern.name);
+    buffer_free(&plain);
     return status;
 }
 
 int hostlist_add(struct hostlist *list, const char *text, struct error *error)
 {
-    struct cursor items = cursor_of(span_of(text));
-    struct pattern pattern = {0};
-    struct span item = item_next(&items);
-    int status = item.length ? 0 : error_usage(error, "the host list is empty");
-    for (; status == 0 && item.length; item = item_next(&items))
-        status = item.data[0] == '^' ? item_add_file(list, item, error)
-                                     : item_add(list, item, &pattern, error);
-    pattern_free(&pattern);
+    if (!text[strspn(text, ", \t\r\n")])
+        return error_usage(error, "the host list is empty");
+    return hostlist_add_items(list, span_of(text), error);
+}
+
+int hostlist_unite(struct hostlist *list, const struct hostlist *other, struct error *error)
+{
+    if (hostlist_count(list) == 0) {
+        hostlist_append_slice(list, other, 0, hostlist_count(other));
+        return 0;
+    }
+    struct buffer name = {0};
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < hostlist_count(other); i++)
+        if (hostlist_intern(list, hostlist_get(other, i, &name)) >= HOSTS_MAX)
+            status = too_many(error);
+    buffer_free(&name);
     return status;
 }

@@ -82,9 +82,7 @@ static void ids_assign(struct shape *shape)
     shape->ids = memory_new(shape->count, sizeof *shape->ids);
     struct buffer name = {0};
     for (size_t node = 0, first = 0; node < shape->count; node++) {
-        name.length = 0;
-        hostlist_name(shape->hosts, node, &name);
-        hostlist_find(shape->hosts, buffer_span(&name), &first);
+        hostlist_find(shape->hosts, hostlist_get(shape->hosts, node, &name), &first);
         shape->ids[node] = used[first]++;
     }
     buffer_free(&name);

@@ -1,17 +1,16 @@
-/* Explicit trees, whatever described them, as one parent array. */
-#ifndef TOPO_SHAPE_H
-#define TOPO_SHAPE_H
+/* The shape of a tree, from a file, a spec or a fan-out, as an array of each node's parent. */
+#pragma once
 
 #include "topo/hostlist.h"
 
-enum { SHAPE_DEPTH_MOST = 64 };
+enum { SHAPE_DEPTH_MAX = 64 };
 
 /* Nodes are in depth-first order, each before its children; node 0 is the root. */
 struct shape {
     size_t count;
     uint32_t *parents;      /* the root's is 0 */
     uint32_t *ids;          /* the number after the colon, which tells a host's nodes apart */
-    struct hostlist *hosts; /* one name a node */
+    struct hostlist *hosts; /* the host of each node */
 };
 
 /* Reads a topology file in MRNet's format. */
@@ -39,7 +38,7 @@ struct shape_size {
 };
 
 struct shape_size shape_measure(const struct shape *shape);
-/* New arrays, with a value for each node. */
+/* Each returns a new array, with a value for each node. */
 uint32_t *shape_depths(const struct shape *shape);
 uint32_t *shape_child_counts(const struct shape *shape);
 
@@ -47,5 +46,3 @@ static inline bool shape_is_leaf(const struct shape *shape, size_t node)
 {
     return node + 1 == shape->count || shape->parents[node + 1] != node;
 }
-
-#endif

@@ -8,7 +8,7 @@
 struct parser {
     struct cursor rest, line;
     uint32_t line_number;
-    uint32_t fault_line; /* of the last token taken, unless a check names another */
+    uint32_t error_line; /* the line that an error names: by default, that of the last token */
     struct hostlist *labels;
     struct shape_links links;
     uint32_t *lines; /* where each node was made a child, or else first named */
@@ -16,12 +16,11 @@ struct parser {
     struct buffer label;
 };
 
-/* Goes past white space and comments; false at the end of the file. */
-static bool token_reach(struct parser *parser)
+/* Skips white space and comments. Returns false at the end of the file. */
+static bool token_seek(struct parser *parser)
 {
     for (;;) {
-        while (parser->line.left && isspace((unsigned char)*parser->line.at))
-            cursor_u8(&parser->line);
+        text_skip(&parser->line, " \t\v\f");
         if (parser->line.left || !parser->rest.left)
             return parser->line.left > 0;
         parser->line = cursor_of(text_file_line(&parser->rest));
@@ -29,26 +28,20 @@ static bool token_reach(struct parser *parser)
     }
 }
 
-static bool line_begins(const struct parser *parser, const char *text)
-{
-    return parser->line.left >= strlen(text) && memcmp(parser->line.at, text, strlen(text)) == 0;
-}
-
 static bool token_accept(struct parser *parser, const char *text)
 {
-    if (!token_reach(parser) || !line_begins(parser, text))
+    if (!token_seek(parser) || !text_accept(&parser->line, text))
         return false;
-    cursor_take(&parser->line, strlen(text));
-    parser->fault_line = parser->line_number;
+    parser->error_line = parser->line_number;
     return true;
 }
 
 static void word_take(struct parser *parser)
 {
-    if (token_reach(parser))
-        parser->fault_line = parser->line_number;
+    if (token_seek(parser))
+        parser->error_line = parser->line_number;
     while (parser->line.left && !isspace((unsigned char)*parser->line.at) &&
-           !line_begins(parser, ";") && !line_begins(parser, "=>"))
+           !text_begins(&parser->line, ";") && !text_begins(&parser->line, "=>"))
         buffer_put_u8(&parser->label, cursor_u8(&parser->line));
 }
 
@@ -57,7 +50,7 @@ static void label_take(struct parser *parser)
 {
     parser->label.length = 0;
     word_take(parser);
-    if (token_reach(parser) && line_begins(parser, ":") && !line_begins(parser, "::"))
+    if (token_seek(parser) && text_begins(&parser->line, ":") && !text_begins(&parser->line, "::"))
         word_take(parser);
     if (parser->label.length && parser->label.data[parser->label.length - 1] == ':')
         word_take(parser);
@@ -87,14 +80,13 @@ static int node_read(struct parser *parser, uint32_t *node, struct error *error)
         return -1;
     parser->label.length = host.length + 1;
     host_number_put(&parser->label, id, 1);
-    size_t index = parser->links.count;
-    if (!hostlist_find(parser->labels, buffer_span(&parser->label), &index)) {
-        if (index == HOSTS_MOST)
-            return error_set(error, "more than the limit of %d nodes", HOSTS_MOST);
-        hostlist_append(parser->labels, buffer_span(&parser->label));
+    size_t index = hostlist_intern(parser->labels, buffer_span(&parser->label));
+    if (index == HOSTS_MAX)
+        return error_set(error, "more than the limit of %d nodes", HOSTS_MAX);
+    if (index == parser->links.count) {
         parser->lines =
             memory_grow(parser->lines, &parser->line_capacity, index + 1, sizeof *parser->lines);
-        parser->lines[shape_links_add(&parser->links)] = parser->fault_line;
+        parser->lines[shape_links_add(&parser->links)] = parser->error_line;
     }
     *node = (uint32_t)index;
     return 0;
@@ -118,18 +110,16 @@ static int statement_read(struct parser *parser, struct error *error)
             return error_set(error, "%s is reached twice; it is already a child on line %u",
                              buffer_string(&parser->label), parser->lines[child]);
         shape_links_join(&parser->links, parent, child);
-        parser->lines[child] = parser->fault_line;
+        parser->lines[child] = parser->error_line;
     } while (!token_accept(parser, ";"));
     return 0;
 }
 
-/* A node's label, for a message about its line. */
+/* Returns a node's label for a message, and makes its line the one that the error names. */
 static const char *node_blame(struct parser *parser, uint32_t node)
 {
-    parser->fault_line = parser->lines[node];
-    parser->label.length = 0;
-    hostlist_name(parser->labels, node, &parser->label);
-    return buffer_string(&parser->label);
+    parser->error_line = parser->lines[node];
+    return hostlist_get(parser->labels, node, &parser->label).data;
 }
 
 static int root_find(struct parser *parser, uint32_t *root, struct error *error)
@@ -158,9 +148,9 @@ static int reach_check(struct parser *parser, const struct shape *shape, const u
     int status = 0;
     for (size_t node = 0; status == 0 && node < shape->count; node++) {
         reached[order[node]] = true;
-        if (depths[node] > SHAPE_DEPTH_MOST)
+        if (depths[node] > SHAPE_DEPTH_MAX)
             status = error_set(error, "%s is deeper than the limit of %d levels",
-                               node_blame(parser, order[node]), SHAPE_DEPTH_MOST);
+                               node_blame(parser, order[node]), SHAPE_DEPTH_MAX);
     }
     for (uint32_t node = 0; status == 0 && node < parser->links.count; node++)
         if (!reached[node])
@@ -178,8 +168,7 @@ static void hosts_fill(struct parser *parser, struct shape *shape, const uint32_
     for (size_t node = 0; node < shape->count; node++) {
         struct span host = {0};
         uint64_t id = 0;
-        parser->label.length = 0;
-        hostlist_name(parser->labels, order[node], &parser->label);
+        hostlist_get(parser->labels, order[node], &parser->label);
         label_split(&parser->label, &host, &id);
         hostlist_append(shape->hosts, host);
         shape->ids[node] = (uint32_t)id;
@@ -188,7 +177,7 @@ static void hosts_fill(struct parser *parser, struct shape *shape, const uint32_
 
 static int tree_read(struct parser *parser, struct shape *shape, struct error *error)
 {
-    while (token_reach(parser))
+    while (token_seek(parser))
         if (statement_read(parser, error) < 0)
             return -1;
     uint32_t root = 0;
@@ -206,11 +195,11 @@ int shape_read(struct shape *shape, const char *path, struct error *error)
 {
     *shape = (struct shape){0};
     struct buffer contents = {0};
-    struct parser parser = {.fault_line = 1, .labels = hostlist_new()};
+    struct parser parser = {.error_line = 1, .labels = hostlist_new()};
     int status = text_file_read(path, &contents, error);
     parser.rest = cursor_of(buffer_span(&contents));
     if (status == 0 && tree_read(&parser, shape, error) < 0) {
-        status = error_prefix(error, "%s:%u", text_file_name(path), parser.fault_line);
+        status = error_prefix(error, "%s:%u", text_file_name(path), parser.error_line);
         error->usage = false;
         shape_free(shape);
     }

@@ -1,8 +1,9 @@
 /* Trees from short descriptions: mrnet_topgen's three kinds, or a fan-out. */
 #include "topo/host_run.h"
 #include "topo/shape_links.h"
+#include "topo/text_file.h"
 
-/* A tree that grows downwards. Without links it is only counted, so that refusal costs nothing. */
+/* A tree that grows by levels. Without links it is only counted, to refuse a large one cheaply. */
 struct growth {
     struct shape_links *links;
     uint64_t count;
@@ -10,19 +11,19 @@ struct growth {
 
 static int too_large(struct error *error)
 {
-    return error_usage(error, "more than the limit of %d nodes", HOSTS_MOST);
+    return error_usage(error, "more than the limit of %d nodes", HOSTS_MAX);
 }
 
 static int too_deep(struct error *error)
 {
-    return error_usage(error, "deeper than the limit of %d levels", SHAPE_DEPTH_MOST);
+    return error_usage(error, "deeper than the limit of %d levels", SHAPE_DEPTH_MAX);
 }
 
 /* Gives `each` new children to the nodes from `first` up to, and without, `end`. */
 static int grow(struct growth *growth, uint64_t first, uint64_t end, uint64_t each,
                 struct error *error)
 {
-    if (each > HOSTS_MOST || growth->count + (end - first) * each > HOSTS_MOST)
+    if (each > HOSTS_MAX || growth->count + (end - first) * each > HOSTS_MAX)
         return too_large(error);
     growth->count += (end - first) * each;
     for (uint64_t parent = first; growth->links && parent < end; parent++)
@@ -31,36 +32,27 @@ static int grow(struct growth *growth, uint64_t first, uint64_t end, uint64_t ea
     return 0;
 }
 
-static bool mark_accept(const char **text, char mark)
+static int number_read(struct cursor *text, uint64_t min, uint64_t *value, struct error *error)
 {
-    if (**text != mark)
-        return false;
-    ++*text;
-    return true;
+    unsigned digits = host_number_read((struct span){text->at, text->left}, 0, value);
+    if (!digits || *value < min)
+        return error_usage(error, "expected a number of at least %u at '%.20s'", (unsigned)min,
+                           text->at);
+    cursor_take(text, digits);
+    return *value > HOSTS_MAX ? too_large(error) : 0;
 }
 
-static int number_read(const char **text, uint64_t least, uint64_t *value, struct error *error)
-{
-    unsigned digits =
-        host_number_read((struct span){*text, strnlen(*text, HOST_DIGITS_MOST)}, 0, value);
-    *text += digits;
-    if (!digits || *value < least)
-        return error_usage(error, "expected a number of at least %u at '%.20s'", (unsigned)least,
-                           *text - digits);
-    return *value > HOSTS_MOST ? too_large(error) : 0;
-}
-
-/* FANOUT^DEPTH or FANOUTxFANOUT... */
-static int balanced_grow(struct growth *growth, const char **text, struct error *error)
+/* Reads FANOUT^DEPTH or FANOUTxFANOUT... */
+static int balanced_grow(struct growth *growth, struct cursor *text, struct error *error)
 {
     uint64_t level = 0, depth = 0;
     do {
         uint64_t fanout = 0, repeats = 1;
         if (number_read(text, 1, &fanout, error) < 0 ||
-            (mark_accept(text, '^') && number_read(text, 1, &repeats, error) < 0))
+            (text_accept(text, "^") && number_read(text, 1, &repeats, error) < 0))
             return -1;
         depth += repeats;
-        if (depth > SHAPE_DEPTH_MOST)
+        if (depth > SHAPE_DEPTH_MAX)
             return too_deep(error);
         for (; repeats > 0; repeats--) {
             uint64_t end = growth->count;
@@ -68,17 +60,17 @@ static int balanced_grow(struct growth *growth, const char **text, struct error 
                 return -1;
             level = end;
         }
-    } while (mark_accept(text, 'x'));
+    } while (text_accept(text, "x"));
     return 0;
 }
 
-/* K@NODES */
-static int knomial_grow(struct growth *growth, const char **text, struct error *error)
+/* Reads K@NODES. */
+static int knomial_grow(struct growth *growth, struct cursor *text, struct error *error)
 {
     uint64_t k = 0, total = 0;
     if (number_read(text, 2, &k, error) < 0)
         return -1;
-    if (!mark_accept(text, '@'))
+    if (!text_accept(text, "@"))
         return error_usage(error, "expected k:K@NODES");
     if (number_read(text, 2, &total, error) < 0)
         return -1;
@@ -91,15 +83,16 @@ static int knomial_grow(struct growth *growth, const char **text, struct error *
     return 0;
 }
 
-/* CHILDREN or NODESxCHILDREN, with commas, for the level's nodes in order; the rest are leaves. */
-static int level_grow(struct growth *growth, uint64_t first, const char **text, struct error *error)
+/* Reads a list of CHILDREN or NODESxCHILDREN for a level's first nodes; its others are leaves. */
+static int level_grow(struct growth *growth, uint64_t first, struct cursor *text,
+                      struct error *error)
 {
     uint64_t end = growth->count, next = first;
     do {
         uint64_t nodes = 1, children = 0;
         if (number_read(text, 0, &children, error) < 0)
             return -1;
-        if (mark_accept(text, 'x')) {
+        if (text_accept(text, "x")) {
             nodes = children;
             if (number_read(text, 0, &children, error) < 0)
                 return -1;
@@ -110,21 +103,21 @@ static int level_grow(struct growth *growth, uint64_t first, const char **text, 
         if (grow(growth, next, next + nodes, children, error) < 0)
             return -1;
         next += nodes;
-    } while (mark_accept(text, ','));
+    } while (text_accept(text, ","));
     return growth->count > end ? 0 : error_usage(error, "a level has no nodes");
 }
 
-static int generic_grow(struct growth *growth, const char **text, struct error *error)
+static int generic_grow(struct growth *growth, struct cursor *text, struct error *error)
 {
     uint64_t level = 0, depth = 0;
     do {
         uint64_t end = growth->count;
-        if (++depth > SHAPE_DEPTH_MOST)
+        if (++depth > SHAPE_DEPTH_MAX)
             return too_deep(error);
         if (level_grow(growth, level, text, error) < 0)
             return -1;
         level = end;
-    } while (mark_accept(text, ':'));
+    } while (text_accept(text, ":"));
     return 0;
 }
 
@@ -132,15 +125,15 @@ static int spec_grow(struct shape_links *links, const char *spec, struct error *
 {
     static const struct {
         const char *prefix;
-        int (*grow)(struct growth *growth, const char **text, struct error *error);
+        int (*grow)(struct growth *growth, struct cursor *text, struct error *error);
     } kinds[] = {{"b:", balanced_grow}, {"k:", knomial_grow}, {"g:", generic_grow}};
+    struct cursor text = cursor_of(span_of(spec));
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (strncmp(spec, kinds[i].prefix, 2) != 0)
+        if (!text_accept(&text, kinds[i].prefix))
             continue;
-        spec += 2;
-        if (kinds[i].grow(&(struct growth){links, 1}, &spec, error) < 0)
+        if (kinds[i].grow(&(struct growth){links, 1}, &text, error) < 0)
             return -1;
-        return *spec ? error_usage(error, "unexpected '%.20s'", spec) : 0;
+        return text.left ? error_usage(error, "unexpected '%.20s'", text.at) : 0;
     }
     return error_usage(error, "a shape looks like b:4^2, b:2x3, k:2@8 or g:2:3,1");
 }
@@ -175,7 +168,7 @@ int shape_from_fanout(struct shape *shape, size_t leaves, size_t fanout, struct 
         width = parents_needed(width, fanout);
         total += width;
     } while (width > 1);
-    if (total > HOSTS_MOST)
+    if (total > HOSTS_MAX)
         return too_large(error);
     struct shape_links links = {0};
     while (links.count < total)

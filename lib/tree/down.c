@@ -1,12 +1,12 @@
 /*
- * The downward direction. A node logs what comes, and keeps each entry until every leaf that it is
- * for has read it, so that an adopted child can be sent it again. Numbers tell it what is new.
+ * Input on its way down. A node logs each entry until every leaf that it is for has read it, so
+ * that it can be sent again to an adopted child. The child skips the numbers that it has seen.
  */
 #include "tree/internal.h"
 
 enum { SLACK_STEP = 4 << 20 };
 
-/* Followed by its bytes. */
+/* In the log, each entry is followed by its bytes. */
 struct entry {
     uint64_t number;
     uint32_t target, length;
@@ -45,18 +45,17 @@ void down_receive(struct stream *stream, struct cursor *payload)
     if (payload->failed || number < stream->down_next)
         return;
     stream->down_next = number + 1;
-    if (stream->done)
+    if (stream->state == STREAM_DONE)
         return;
-    const struct node_driver *driver = &stream->node->driver;
-    struct supply *filter = &stream->down_filter;
+    struct stdin_queue *filter = &stream->down_filter;
     if (target == DOWN_FILE) {
-        driver->stream_file(driver->context, stream, bytes);
+        stream->node->driver.stream_file(stream, bytes);
     } else if (target == DOWN_FILES_END) {
-        stream->files_ready = true;
+        stream->state = STREAM_RUNNING;
     } else if (*stream->job.down_filter) {
-        filter->wanted = true;
-        filter->closed = target == DOWN_END;
-        if (!filter->ended)
+        enum queue_state state = target == DOWN_END ? QUEUE_CLOSED : QUEUE_OPEN;
+        filter->state = MAX(filter->state, state);
+        if (filter->state != QUEUE_READER_GONE)
             spool_put(&filter->bytes, bytes.data, bytes.length);
         return;
     }
@@ -70,7 +69,7 @@ void stream_filter_output(struct stream *stream, struct span bytes)
 
 void stream_filter_end(struct stream *stream, int exit)
 {
-    stream->down_filter.ended = true;
+    stream->down_filter.state = QUEUE_READER_GONE;
     spool_free(&stream->down_filter.bytes);
     if (exit == 0)
         log_put(stream, DOWN_END, (struct span){0});
@@ -122,7 +121,7 @@ void down_send(struct stream *stream, struct branch *branch)
 {
     struct buffer *out = &branch->link->out;
     struct entry entry;
-    while (!branch->closed && entry_next(stream, branch, &entry) &&
+    while (branch->state == BRANCH_LIVE && entry_next(stream, branch, &entry) &&
            link_has_room(stream->node, branch->link)) {
         size_t start = down_begin(out, stream->id, entry.number, entry.target);
         branch->down_at += sizeof entry;
@@ -139,7 +138,7 @@ static bool entry_is_needed(struct stream *stream, uint64_t at, const struct ent
 {
     for (size_t i = 0; i < stream->branch_count; i++) {
         struct branch *branch = stream->branches[i];
-        if (branch->closed || !entry_is_for(entry, branch) ||
+        if (branch->state != BRANCH_LIVE || !entry_is_for(entry, branch) ||
             (branch->local && !counts_held && stream_leaf_is_ahead(branch)))
             continue;
         struct entry next;
@@ -153,7 +152,7 @@ static bool entry_is_needed(struct stream *stream, uint64_t at, const struct ent
 
 /*
  * A leaf that is held back for being waves ahead reads no input, while the leaf that it waits for
- * may need more before it can speak. So when waves stand still, more input is let wait here.
+ * may need more input before it can write. So when no wave moves, the log is allowed to grow.
  */
 static bool slack_is_left(struct stream *stream)
 {

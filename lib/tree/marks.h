@@ -1,6 +1,5 @@
-/* Pairs that wait for a rising bound to reach their key. All zeros is empty. */
-#ifndef TREE_MARKS_H
-#define TREE_MARKS_H
+/* A queue of keys and values, popped when a rising bound reaches the key. All zeros is empty. */
+#pragma once
 
 #include "base/buffer.h"
 
@@ -43,5 +42,3 @@ static inline void marks_free(struct marks *marks)
     free(marks->pairs);
     *marks = (struct marks){0};
 }
-
-#endif

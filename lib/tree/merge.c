@@ -1,4 +1,5 @@
-/* Waves at a node: waiting for the portions, joining them, and passing them through the reducer. */
+/* Waves at a node: waiting for the portions, and passing each whole wave through the reducer. */
+#include <ctype.h>
 #include <math.h>
 
 #include "tree/internal.h"
@@ -18,38 +19,45 @@ static void wave_emit(struct stream *stream, uint64_t position)
     marks_push(&stream->wave_ends, lane->end, stream->portion.number + 1);
 }
 
-static void leaf_portion_put(struct stream *stream, struct branch *leaf, uint64_t position,
-                             struct portion *portion)
-{
-    portion->covered.count = 0;
-    rank_set_add(&portion->covered, leaf->first_rank, leaf->end_rank);
-    portion_put(stream, &leaf->inboxes[LANE_WAVES].spool, position, portion);
-}
-
 void stream_leaf_wave(struct stream *stream, struct branch *leaf, struct portion *portion,
                       const struct spool *spool, uint64_t start, uint64_t end)
 {
     struct spool *inbox = &leaf->inboxes[LANE_WAVES].spool;
     uint64_t position = item_begin(inbox);
     spool_put_spooled(inbox, spool, start, end);
-    leaf_portion_put(stream, leaf, position, portion);
+    portion->covered.count = 0;
+    rank_set_add(&portion->covered, leaf->first_rank, leaf->end_rank);
+    portion_put(stream, inbox, position, portion);
     stream->bytes_in += end - start;
 }
 
-void stream_leaf_rows(struct stream *stream, struct branch *leaf, struct portion *portion,
-                      struct span head, struct span rows)
+void stream_leaf_rows(struct stream *stream, struct branch *leaf, uint64_t number, struct span head,
+                      struct span rows)
 {
-    struct spool *inbox = &leaf->inboxes[LANE_WAVES].spool;
-    uint64_t position = item_begin(inbox);
-    spool_put(inbox, head.data, head.length);
-    spool_put(inbox, rows.data, rows.length);
-    portion->head_length = (uint32_t)head.length;
-    leaf_portion_put(stream, leaf, position, portion);
-    stream->bytes_in += head.length + rows.length;
+    assert(stream->reduces && stream->job.sync.kind != SYNC_NONE);
+    if (stream->rows_head.length == 0)
+        buffer_put(&stream->rows_head, head.data, head.length);
+    item_put(&leaf->inboxes[LANE_WAVES].spool, ITEM_ROWS, rows,
+             (struct span){(const char *)&number, sizeof number});
+    stream->bytes_in += rows.length;
+}
+
+/* Every portion of a leaf covers just that leaf, so after the first little is left to set. */
+static void rows_describe(struct branch *leaf)
+{
+    struct portion *portion = &leaf->portion;
+    spool_read(&leaf->inboxes[LANE_WAVES].spool, leaf->item.body_end, &portion->number,
+               sizeof portion->number);
+    if (portion->covered.count == 0)
+        rank_set_add(&portion->covered, leaf->first_rank, leaf->end_rank);
+    portion->records = portion->live = true;
+    portion->head_changes = false;
+    portion->head_length = 0;
+    portion_clear_inner(portion);
 }
 
 /* A child may forget a wave only when the root has the wave of that number from this node. */
-static void portion_consume(struct branch *branch)
+void portion_consume(struct branch *branch)
 {
     struct inbox *inbox = &branch->inboxes[LANE_WAVES];
     if (branch->link)
@@ -69,82 +77,60 @@ static void portion_time(const struct stream *stream, struct branch *branch)
                              : stream->node->now;
 }
 
-/* Brings the branch to its next portion that is neither late nor counted already, or to its end. */
+/* Reads the portion that the branch's item describes, or ends the branch. */
+static void item_take(struct stream *stream, struct branch *branch)
+{
+    struct spool *inbox = &branch->inboxes[LANE_WAVES].spool;
+    struct cursor description = item_description(inbox, &branch->item, &stream->scratch);
+    if (branch->item.kind == ITEM_DONE) {
+        outcome_merge(&stream->outcome, &description);
+        spool_put_spooled(&stream->usages, inbox, branch->item.body, branch->item.body_end);
+        spool_free(inbox);
+        branch_enter(branch, BRANCH_ENDED);
+    } else {
+        portion_decode(&branch->portion, &description);
+    }
+    if (!cursor_done(&description))
+        stream_break(stream, "a child sent a damaged wave");
+}
+
+/* Moves the branch to its next portion that is neither late nor counted already, or to its end. */
 static void branch_advance(struct stream *stream, struct branch *branch)
 {
     struct spool *inbox = &branch->inboxes[LANE_WAVES].spool;
-    while (!branch->has_portion && !branch->ended) {
+    while (!branch->has_portion && branch->state != BRANCH_ENDED) {
         if (!item_at(inbox, inbox->start, &branch->item)) {
-            branch->ended = branch->closed;
+            if (branch->state == BRANCH_DRAINING)
+                branch_enter(branch, BRANCH_ENDED);
             return;
         }
         /* An orphan has not ended before the waves that came through its dead relay are used. */
         if (branch->item.kind == ITEM_DONE && branch->inherited &&
             branch->next_wave > stream->next_wave)
             return;
-        struct cursor description = item_description(inbox, &branch->item, &stream->scratch);
-        if (branch->item.kind == ITEM_DONE) {
-            outcome_merge(&stream->outcome, &description);
-            spool_put_spooled(&stream->usages, inbox, branch->item.body, branch->item.body_end);
-            spool_free(inbox);
-            branch->closed = branch->ended = true;
-        } else {
-            portion_decode(&branch->portion, &description);
-            portion_time(stream, branch);
-            branch->has_portion = true;
-        }
-        if (!cursor_done(&description))
-            stream_break(stream, "a child sent a damaged wave");
-        else if (branch->has_portion &&
-                 branch->portion.number < MAX(branch->next_wave, stream->next_wave))
+        if (branch->item.kind == ITEM_ROWS && branch->local)
+            rows_describe(branch);
+        else
+            item_take(stream, branch);
+        if (branch->state == BRANCH_ENDED)
+            return;
+        portion_time(stream, branch);
+        branch->has_portion = true;
+        if (branch->portion.number < MAX(branch->next_wave, stream->next_wave))
             portion_consume(branch);
     }
 }
 
-static bool branch_is_in(const struct branch *branch, uint64_t number)
+static bool has_words(const struct spool *text, uint64_t start, uint64_t end)
 {
-    return branch->has_portion && branch->portion.number == number;
-}
-
-static void text_refuse(struct stream *stream, const struct branch *branch)
-{
-    struct hostlist *names = plan_names_of(stream->node->plan, &branch->portion.covered);
-    struct buffer folded = {0};
-    hostlist_fold(names, &folded);
-    stream_warn(stream, buffer_string(&folded), "left out: no records, where others gave records");
-    buffer_free(&folded);
-    hostlist_free(names);
-}
-
-/* Appends the portions of stream->portion's wave in rank order, and describes them there. */
-static void portions_join(struct stream *stream, struct spool *target)
-{
-    struct portion *whole = &stream->portion;
-    uint64_t start = target->end;
-    for (size_t i = 0; i < stream->branch_count; i++) {
-        struct branch *branch = stream->branches[i];
-        const struct portion *portion = &branch->portion;
-        if (!branch_is_in(branch, whole->number))
-            continue;
-        if (portion->records != whole->records) {
-            text_refuse(stream, branch);
-        } else if (!rank_set_overlaps(&whole->covered, &portion->covered)) {
-            const struct spool *inbox = &branch->inboxes[LANE_WAVES].spool;
-            const struct item *item = &branch->item;
-            uint64_t from =
-                splice_next(&stream->splice, portion, inbox, item->body, item->body_end);
-            if (target->end == start)
-                whole->head_length = portion->head_length;
-            else
-                whole->head_changes |= portion->head_length && from == item->body;
-            whole->head_changes |= portion->head_changes;
-            whole->live |= portion->live;
-            spool_put_spooled(target, inbox, from, item->body_end);
-            rank_set_union(&whole->covered, &portion->covered);
-            rank_set_union(&whole->ended, &portion->ended);
-        }
-        portion_consume(branch);
+    while (start < end) {
+        struct span piece = spool_peek(text, start, end);
+        for (size_t i = 0; i < piece.length; i++)
+            if (!isspace((unsigned char)piece.data[i]))
+                return true;
+        start += piece.length;
     }
+    return false;
 }
 
 static void feed_frame(struct stream *stream)
@@ -154,20 +140,20 @@ static void feed_frame(struct stream *stream)
 
 static void wave_reduce(struct stream *stream)
 {
-    struct supply *feed = &stream->reducer;
+    struct stdin_queue *feed = &stream->reducer;
     struct portion *whole = &stream->portion;
-    if (feed->closed || feed->ended || (feed->wanted && !whole->records)) {
-        stream_break(stream, feed->ended ? "the reducer ended before the last wave"
-                                         : "some leaves gave text and some gave records");
+    if (feed->state >= QUEUE_CLOSED || (feed->state == QUEUE_OPEN && !whole->records)) {
+        stream_break(stream, feed->state == QUEUE_READER_GONE
+                                 ? "the reducer ended before the last wave"
+                                 : "some leaves gave text and some gave records");
         return;
     }
-    if (whole->records && !feed->wanted) {
+    if (whole->records && feed->state == QUEUE_UNUSED) {
         stream->scratch.length = 0;
         frame_put_start(&stream->scratch, true);
         feed_frame(stream);
     }
-    feed->wanted = true;
-    feed->closed = !whole->records;
+    feed->state = whole->records ? QUEUE_OPEN : QUEUE_CLOSED;
     portions_join(stream, &feed->bytes);
     if (whole->records) {
         struct wave_mark mark = {.number = stream->waves_fed++,
@@ -176,6 +162,8 @@ static void wave_reduce(struct stream *stream)
         stream->scratch.length = 0;
         frame_put_wave(&stream->scratch, &mark);
         feed_frame(stream);
+    } else {
+        stream->fed_words = has_words(&feed->bytes, feed->bytes.start, feed->bytes.end);
     }
     portion_put(stream, &stream->asked, item_begin(&stream->asked), whole);
 }
@@ -183,19 +171,30 @@ static void wave_reduce(struct stream *stream)
 static void wave_release(struct stream *stream, uint64_t number)
 {
     struct portion *whole = &stream->portion;
-    *whole = (struct portion){.number = number, .covered = whole->covered, .ended = whole->ended};
-    whole->covered.count = 0;
-    rank_set_copy(&whole->ended, outcome_ranks(&stream->outcome, STATE_OK, 0));
-    for (size_t i = 0; i < stream->branch_count; i++)
-        if (branch_is_in(stream->branches[i], number))
+    *whole = (struct portion){.number = number,
+                              .covered = whole->covered,
+                              .ended = whole->ended,
+                              .inner_missing = whole->inner_missing,
+                              .inner_failed = whole->inner_failed};
+    whole->covered.count = whole->ended.count = 0;
+    portion_clear_inner(whole);
+    outcome_collect(&stream->outcome, STATE_OK, &whole->ended);
+    uint64_t leaf_count = 0;
+    for (size_t i = 0; i < stream->branch_count; i++) {
+        if (branch_is_in(stream->branches[i], number)) {
             whole->records |= stream->branches[i]->portion.records;
+            leaf_count += rank_set_size(&stream->branches[i]->portion.covered);
+        }
+    }
     stream->next_wave = number + 1;
-    if (stream->reduces) {
+    /* The text of one leaf has been through that leaf's reducer, and needs no other. */
+    bool is_final = !whole->records && leaf_count == 1 && stream->reducer.state == QUEUE_UNUSED;
+    if (stream->reduces && !is_final) {
         wave_reduce(stream);
         return;
     }
     struct spool *lane = &stream->lanes[LANE_WAVES].kept;
-    /* A warning takes the other lane, so this item stays in one piece. */
+    /* A warning made while joining goes to the lane of notes, so it cannot split this item. */
     uint64_t position = item_begin(lane);
     stream->splice.head.length = 0;
     portions_join(stream, lane);
@@ -208,7 +207,8 @@ static void waves_forward(struct stream *stream)
     for (size_t i = 0; i < stream->branch_count; i++) {
         struct branch *branch = stream->branches[i];
         branch_advance(stream, branch);
-        while (branch->has_portion && !stream_notes_are_full(stream) && !stream->done) {
+        while (branch->has_portion && !stream_notes_are_full(stream) &&
+               stream->state != STREAM_DONE) {
             notes_put_wave(stream, branch);
             portion_consume(branch);
             branch_advance(stream, branch);
@@ -218,16 +218,32 @@ static void waves_forward(struct stream *stream)
 
 static void feed_close(struct stream *stream)
 {
-    if (!stream->reducer.wanted || stream->reducer.closed)
+    if (stream->reducer.state != QUEUE_OPEN)
         return;
     stream->scratch.length = 0;
     frame_put_end(&stream->scratch);
     feed_frame(stream);
-    stream->reducer.closed = true;
+    stream->reducer.state = QUEUE_CLOSED;
+}
+
+/* Of a cancelled stream only the outcomes are wanted. */
+static void waves_discard(struct stream *stream)
+{
+    stream->reducer.state = QUEUE_READER_GONE;
+    stream->next_wave = UINT64_MAX;
+    for (size_t i = 0; i < stream->branch_count; i++) {
+        if (stream->branches[i]->has_portion)
+            portion_consume(stream->branches[i]);
+        branch_advance(stream, stream->branches[i]);
+    }
 }
 
 void merge_step(struct stream *stream)
 {
+    if (stream->order == ORDER_CANCEL) {
+        waves_discard(stream);
+        return;
+    }
     if (stream->job.sync.kind == SYNC_NONE) {
         waves_forward(stream);
         return;
@@ -238,7 +254,7 @@ void merge_step(struct stream *stream)
         for (size_t i = 0; i < stream->branch_count; i++) {
             struct branch *branch = stream->branches[i];
             branch_advance(stream, branch);
-            if (!branch->has_portion && !branch->ended)
+            if (!branch->has_portion && branch->state != BRANCH_ENDED)
                 awaited = MIN(awaited, branch->next_wave);
             if (branch->has_portion && branch->portion.number <= lowest) {
                 first_at = branch->portion.number < lowest ? INFINITY : first_at;
@@ -246,16 +262,17 @@ void merge_step(struct stream *stream)
                 lowest = branch->portion.number;
             }
         }
-        if (!stream->done && awaited == UINT64_MAX && lowest == UINT64_MAX)
+        if (stream->state != STREAM_DONE && awaited == UINT64_MAX && lowest == UINT64_MAX)
             feed_close(stream);
-        if (stream->done || lowest == UINT64_MAX)
+        if (stream->state == STREAM_DONE || lowest == UINT64_MAX)
             return;
         double deadline = sync_deadline(&stream->job.sync, first_at, stream->node->height);
         if (awaited <= lowest && stream->node->now < deadline) {
             node_wake(stream->node, deadline);
             return;
         }
-        if (spool_size(&stream->lanes[LANE_WAVES].kept) >= WAVE_WINDOW ||
+        if (spool_size(&stream->lanes[LANE_WAVES].kept) >=
+                WAVE_WINDOW + window_growth(stream->node->settings.delay) ||
             spool_size(&stream->reducer.bytes) >= FEED_WINDOW)
             return;
         wave_release(stream, lowest);
@@ -268,7 +285,7 @@ static void answer_take(void *context, struct portion *answer, const struct spoo
 {
     struct stream *stream = context;
     struct item item;
-    if (stream->done)
+    if (stream->state == STREAM_DONE)
         return;
     if (!item_at(&stream->asked, stream->asked.start, &item)) {
         stream_break(stream, "the reducer wrote more waves than it read");
@@ -278,6 +295,11 @@ static void answer_take(void *context, struct portion *answer, const struct spoo
     portion_decode(&stream->portion, &description);
     spool_drop(&stream->asked, item.end);
     stream->portion.records = answer->records;
+    /* Blank text passes any further check, so a reducer that turns its own words into it fails
+     * here. */
+    if ((stream->job.flags & JOB_CHECKED) && !answer->records)
+        stream->portion.refuted |=
+            stream->refuted || (stream->fed_words && !has_words(spool, start, end));
     stream->portion.head_length = answer->head_length;
     stream->portion.head_changes = answer->head_changes;
     struct spool *lane = &stream->lanes[LANE_WAVES].kept;
@@ -295,16 +317,22 @@ void merge_start(struct stream *stream)
 void stream_reducer_output(struct stream *stream, struct span bytes)
 {
     struct error error;
-    if (!stream->done && cutter_feed(&stream->answers, bytes, &error) < 0)
+    if (stream->state != STREAM_DONE && cutter_feed(&stream->answers, bytes, &error) < 0)
         stream_break(stream, "the reducer's output: %s", error.text);
 }
 
-/* As with a command, what a reducer wrote counts even if it then exits with a failure. */
+void stream_reducer_refute(struct stream *stream)
+{
+    stream->refuted = true;
+}
+
+/* The whole records of a reducer that then fails are passed on. Text does not show if it is whole.
+ */
 void stream_reducer_end(struct stream *stream, int exit, bool killed)
 {
     struct error error;
-    stream->reducer.ended = true;
-    bool wrote = stream->answers.form != SNIFF_NEED_MORE;
+    stream->reducer.state = QUEUE_READER_GONE;
+    bool wrote = stream->answers.form == SNIFF_RECORDS;
     bool sound = !killed && (exit == 0 || wrote) && cutter_finish(&stream->answers, &error) == 0;
     if (!sound || spool_size(&stream->asked) > 0) {
         if (exit == 0)

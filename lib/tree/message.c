@@ -26,11 +26,11 @@ size_t message_begin(struct buffer *out, enum message_type type, uint32_t stream
     return start;
 }
 
-/* A payload over the limit spoils the type, so that the link fails and nothing is misread. */
+/* A payload over the limit gets an invalid type, so that the link fails and nothing is misread. */
 void message_end(struct buffer *out, size_t start)
 {
     size_t length = out->length - start - HEADER_BYTES;
-    uint32_t first = length > MESSAGE_MOST ? 0 : (uint32_t)length << 8 | (uint8_t)out->data[start];
+    uint32_t first = length > MESSAGE_MAX ? 0 : (uint32_t)length << 8 | (uint8_t)out->data[start];
     memcpy(out->data + start, &first, sizeof first);
 }
 

@@ -1,10 +1,9 @@
 /* The messages on a link between two nodes; tbon-protocol(5) describes each. */
-#ifndef TREE_MESSAGE_H
-#define TREE_MESSAGE_H
+#pragma once
 
 #include "base/cursor.h"
 
-enum { PROTOCOL_VERSION = 1, MESSAGE_MOST = (1 << 24) - 1, CHUNK_BYTES = 65536 };
+enum { PROTOCOL_VERSION = 2, MESSAGE_MAX = (1 << 24) - 1, CHUNK_BYTES = 65536 };
 
 enum message_type {
     MESSAGE_BEAT = 0xd0,
@@ -22,7 +21,7 @@ enum message_type {
     MESSAGE_READY,
     MESSAGE_GONE,
     MESSAGE_HAND_UP,
-    MESSAGE_CENSUS,
+    MESSAGE_MEMBERSHIP,
     MESSAGE_WAVES,
     MESSAGE_NOTES,
     MESSAGE_DOWN_ACK,
@@ -34,6 +33,8 @@ enum message_type {
     /* Between the root and a client. */
     MESSAGE_ROSTER,
     MESSAGE_ADD,
+    MESSAGE_PROMPT,
+    MESSAGE_REPLY,
     MESSAGE_TYPE_END,
 };
 
@@ -51,9 +52,7 @@ int message_parse(struct span bytes, struct message *message);
 size_t message_begin(struct buffer *out, enum message_type type, uint32_t stream);
 void message_end(struct buffer *out, size_t start);
 
-/* Whole messages: with bytes, and with one varint. */
+/* Each appends a whole message, whose payload is bytes or one varint. */
 void message_put(struct buffer *out, enum message_type type, uint32_t stream, struct span payload);
 void message_put_number(struct buffer *out, enum message_type type, uint32_t stream,
                         uint64_t number);
-
-#endif

@@ -2,44 +2,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/hash.h"
 #include "tree/internal.h"
-
-/* A slot of an open-addressed table. `next` is 0 in a free one. */
-struct note_tally {
-    uint64_t origin, next;
-};
-
-static struct note_tally *tally_slot(struct note_tally *tallies, size_t capacity, uint64_t origin)
-{
-    size_t at = hash_mix(origin) & (capacity - 1);
-    while (tallies[at].next && tallies[at].origin != origin)
-        at = (at + 1) & (capacity - 1);
-    return &tallies[at];
-}
-
-static void tallies_grow(struct stream *stream)
-{
-    size_t capacity = MAX(2 * stream->tally_capacity, 8);
-    struct note_tally *tallies = memory_new(capacity, sizeof *tallies);
-    for (size_t i = 0; i < stream->tally_capacity; i++)
-        if (stream->tallies[i].next)
-            *tally_slot(tallies, capacity, stream->tallies[i].origin) = stream->tallies[i];
-    free(stream->tallies);
-    stream->tallies = tallies;
-    stream->tally_capacity = capacity;
-}
 
 /* An adopted child sends again notes that may have come already, through the relay that died. */
 static bool note_is_new(struct stream *stream, const struct note *note)
 {
-    if (2 * stream->tally_count >= stream->tally_capacity)
-        tallies_grow(stream);
-    struct note_tally *tally = tally_slot(stream->tallies, stream->tally_capacity, note->origin);
-    if (note->number < tally->next)
+    uint64_t *next = map_get(&stream->next_notes, MAP_KEY(note->origin));
+    if (note->number < *next)
         return false;
-    stream->tally_count += tally->next == 0;
-    *tally = (struct note_tally){note->origin, note->number + 1};
+    *next = note->number + 1;
     return true;
 }
 
@@ -64,13 +35,14 @@ static struct buffer *note_describe(struct stream *stream, uint32_t rank, const 
 
 bool stream_notes_are_full(const struct stream *stream)
 {
-    return spool_size(&stream->lanes[LANE_NOTES].kept) >= NOTE_WINDOW;
+    return spool_size(&stream->lanes[LANE_NOTES].kept) >=
+           NOTE_WINDOW + window_growth(stream->node->settings.delay);
 }
 
 void stream_note(struct stream *stream, enum item_kind kind, uint32_t rank, const char *name,
                  struct span bytes)
 {
-    if (stream->done)
+    if (stream->state == STREAM_DONE)
         return;
     struct spool *lane = &stream->lanes[LANE_NOTES].kept;
     uint64_t position = item_begin(lane);
@@ -115,7 +87,7 @@ static bool note_pass(struct stream *stream, struct branch *branch)
     return true;
 }
 
-/* The branches take turns, so that one that talks without end silences no other. */
+/* The branches take turns, so that one with endless output does not starve the others. */
 void notes_step(struct stream *stream)
 {
     for (size_t idle = 0; idle < stream->branch_count && !stream_notes_are_full(stream);) {

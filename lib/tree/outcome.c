@@ -1,11 +1,12 @@
-/* How the leaves of a stream ended, folded, and what each node used. */
+/* How the leaves of a stream ended, and what each node used. */
 #include "tree/outcome.h"
 
-enum { EXIT_MOST = 255 };
+enum { EXIT_MAX = 255 };
 
 const char *state_name(enum state state)
 {
-    static const char *const names[] = {"ok", "failed", "timeout", "unreachable", "lost"};
+    static const char *const names[] = {"ok",   "failed",      "timeout", "unreachable",
+                                        "lost", "interrupted", "skipped"};
     return names[state];
 }
 
@@ -27,6 +28,13 @@ struct rank_set *outcome_ranks(struct outcome *outcome, enum state state, int ex
     return &group->ranks;
 }
 
+void outcome_collect(const struct outcome *outcome, enum state state, struct rank_set *ranks)
+{
+    for (size_t i = 0; i < outcome->count; i++)
+        if (outcome->groups[i].state == state)
+            rank_set_union(ranks, &outcome->groups[i].ranks);
+}
+
 const struct outcome_group *outcome_find(const struct outcome *outcome, uint32_t rank)
 {
     for (size_t i = 0; i < outcome->count; i++)
@@ -46,17 +54,22 @@ void outcome_encode(const struct outcome *outcome, struct buffer *out)
     }
 }
 
-void outcome_merge(struct outcome *outcome, struct cursor *cursor)
+void ranks_merge(struct rank_set *set, struct cursor *cursor)
 {
     struct rank_set ranks = {0};
+    rank_set_decode(&ranks, cursor);
+    rank_set_union(set, &ranks);
+    rank_set_free(&ranks);
+}
+
+void outcome_merge(struct outcome *outcome, struct cursor *cursor)
+{
     outcome->fault |= cursor_u8(cursor);
     for (size_t left = cursor_count(cursor); left > 0 && !cursor->failed; left--) {
-        enum state state = (enum state)cursor_bounded(cursor, STATE_LOST);
-        int exit = (int)cursor_bounded(cursor, EXIT_MOST - EXIT_NONE) + EXIT_NONE;
-        rank_set_decode(&ranks, cursor);
-        rank_set_union(outcome_ranks(outcome, state, exit), &ranks);
+        enum state state = (enum state)cursor_bounded(cursor, STATE_LAST);
+        int exit = (int)cursor_bounded(cursor, EXIT_MAX - EXIT_NONE) + EXIT_NONE;
+        ranks_merge(outcome_ranks(outcome, state, exit), cursor);
     }
-    rank_set_free(&ranks);
 }
 
 void outcome_free(struct outcome *outcome)
@@ -81,7 +94,7 @@ void usage_encode(const struct usage *usage, struct buffer *out)
 void usage_decode(struct usage *usage, struct cursor *cursor)
 {
     usage->id = cursor_u64(cursor);
-    usage->state = (enum state)cursor_bounded(cursor, STATE_LOST);
+    usage->state = (enum state)cursor_bounded(cursor, STATE_LAST);
     usage->parent = cursor_span(cursor);
     usage->bytes_in = cursor_varint(cursor);
     usage->bytes_out = cursor_varint(cursor);

@@ -1,31 +1,28 @@
-/* A node's dealings with its parent, and with one that comes to take that parent's place. */
+/* Messages from the parent, and from a node that comes to replace the parent. */
 #include "tree/internal.h"
 
 static void parent_leave(struct node *node)
 {
     if (node->parent)
-        node->parent->state = LINK_CLOSED;
+        link_enter(node->parent, LINK_CLOSED);
     node->parent = NULL;
     for (struct stream *stream = node->streams; stream; stream = stream->next)
         stream->uplink = NULL;
 }
 
-/* No one stands above the root to adopt its children. */
+/* The end of a connection cancels nothing: the parent may connect again, or another may. */
 void parent_lost(struct node *node, struct link *link)
 {
-    link->state = LINK_CLOSED;
-    if (link != node->parent)
-        return;
-    parent_leave(node);
-    if (node->epoch == EPOCH_OF_ROOT)
-        node_quit(node, FATE_CANCELLED);
+    link_enter(link, LINK_CLOSED);
+    if (link == node->parent)
+        parent_leave(node);
 }
 
 static void parent_change(struct node *node, struct link *link, struct hello *hello)
 {
     if (hello->epoch < node->epoch) {
         message_put(&link->out, MESSAGE_FENCE, 0, (struct span){0});
-        link->state = LINK_CLOSED;
+        link_enter(link, LINK_CLOSED);
         return;
     }
     if (node->parent && hello->epoch > node->epoch)
@@ -35,10 +32,10 @@ static void parent_change(struct node *node, struct link *link, struct hello *he
     node->epoch = hello->epoch;
     free(node->parent_name);
     node->parent_name = memory_string(hello->parent_name);
-    link->state = LINK_READY;
+    link_enter(link, LINK_READY);
     message_put(&link->out, MESSAGE_READY, 0, (struct span){0});
     buffer_put(&link->out, node->handed_up.data, node->handed_up.length);
-    node->census_stale = true;
+    node->membership_stale = true;
     node->lost_sent = 0;
 }
 
@@ -53,8 +50,7 @@ static bool hello_take(struct node *node, struct link *link, struct cursor *payl
     return sound;
 }
 
-/* A stream that is known already goes on where it was. One that was, and is over, never runs again.
- */
+/* A stream that is open resumes where it was. One that has been closed never runs again. */
 static bool open_take(struct node *node, struct message *message)
 {
     struct job job;
@@ -91,7 +87,7 @@ static void keep_take(struct node *node, struct cursor *payload)
 static void ping_answer(struct node *node, struct link *link, uint32_t stream)
 {
     size_t start = message_begin(&link->out, MESSAGE_PONG, stream);
-    buffer_put_double(&link->out, node->driver.wall_clock(node->driver.context));
+    buffer_put_double(&link->out, node->driver.wall_clock());
     message_end(&link->out, start);
 }
 
@@ -113,10 +109,10 @@ bool parent_message(struct node *node, struct link *link, struct message *messag
         children_drop(node, &message->payload);
         break;
     case MESSAGE_QUIT:
-        node_quit(node, cursor_varint(&message->payload) ? FATE_CLOSED : FATE_CANCELLED);
+        node_quit(node, cursor_varint(&message->payload) ? NODE_CLOSED : NODE_CANCELLED);
         break;
     case MESSAGE_FENCE:
-        node_quit(node, FATE_FENCED);
+        node_quit(node, NODE_FENCED);
         break;
     default:
         return stream && stream->uplink && stream_message_from_above(stream, message);

@@ -6,6 +6,7 @@ static struct plan *plan_new(struct plan model)
     struct plan *plan = memory_copy(&model, sizeof model);
     plan->hosts = hostlist_new();
     plan->places = NULL;
+    plan->routes = (struct buffer){0};
     return plan;
 }
 
@@ -15,6 +16,7 @@ void plan_free(struct plan *plan)
         return;
     hostlist_free(plan->hosts);
     free(plan->places);
+    buffer_free(&plan->routes);
     free(plan);
 }
 
@@ -115,6 +117,21 @@ static uint32_t group_count(const struct plan *plan, uint32_t count)
     return MIN(count, plan->fanout);
 }
 
+static size_t lines_skip(const struct buffer *text, size_t at, size_t count)
+{
+    for (const char *end; count-- && at < text->length; at = (size_t)(end - text->data) + 1)
+        if (!(end = memchr(text->data + at, '\n', text->length - at)))
+            break;
+    return at;
+}
+
+struct span plan_routes(const struct plan *plan, size_t first, size_t count)
+{
+    size_t start = lines_skip(&plan->routes, 0, first),
+           end = lines_skip(&plan->routes, start, count);
+    return end > start ? (struct span){plan->routes.data + start, end - start} : span_of("");
+}
+
 /* The child that has the leaves [first, end) and, counted in this plan, `count` hosts from `at`. */
 static struct plan *plan_child(const struct plan *plan, uint32_t first, uint32_t end, size_t at,
                                size_t count)
@@ -127,6 +144,8 @@ static struct plan *plan_child(const struct plan *plan, uint32_t first, uint32_t
         hostlist_append_slice(child->hosts, plan->hosts, at, count);
     if (plan->kind == PLAN_SHAPE)
         child->places = memory_copy(plan->places + at, count * sizeof *plan->places);
+    struct span routes = plan_routes(plan, at, count);
+    buffer_put(&child->routes, routes.data, routes.length);
     return child;
 }
 
@@ -200,6 +219,7 @@ void plan_encode(const struct plan *plan, struct buffer *out)
         buffer_put_varint(out, plan->places[i].id);
         buffer_put_u8(out, plan->places[i].shared);
     }
+    buffer_put_span(out, buffer_span(&plan->routes));
 }
 
 /* Whether each subtree lies within its parent's, no deeper than a shape may be. */
@@ -207,7 +227,7 @@ static bool places_nest(const struct plan_place *places, unsigned depth)
 {
     for (size_t at = 1; at < places[0].size; at += places[at].size)
         if (places[at].size == 0 || places[at].size > places[0].size - at ||
-            depth > SHAPE_DEPTH_MOST || !places_nest(places + at, depth + 1))
+            depth > SHAPE_DEPTH_MAX || !places_nest(places + at, depth + 1))
             return false;
     return true;
 }
@@ -234,7 +254,7 @@ struct plan *plan_decode(struct cursor *cursor)
     uint32_t *numbers[] = {&plan->depth, &plan->first_rank, &plan->end_rank, &plan->fanout,
                            &plan->per_host};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        *numbers[i] = (uint32_t)cursor_bounded(cursor, LEAVES_MOST);
+        *numbers[i] = (uint32_t)cursor_bounded(cursor, LEAVES_MAX);
     hostlist_decode(plan->hosts, cursor);
     bool sound = plan->first_rank < plan->end_rank && plan->per_host > 0;
     if (plan->kind == PLAN_SHAPE)
@@ -244,6 +264,8 @@ struct plan *plan_decode(struct cursor *cursor)
                 hostlist_count(plan->hosts) * plan->per_host == plan->end_rank - plan->first_rank;
     else
         sound = sound && plan->per_host == 1;
+    struct span routes = cursor_span(cursor);
+    buffer_put(&plan->routes, routes.data, routes.length);
     if (sound && !cursor->failed)
         return plan;
     cursor_fail(cursor);

@@ -9,7 +9,7 @@ void plan_host(const struct plan *plan, struct buffer *out)
         hostlist_name(plan->hosts, 0, out);
 }
 
-/* On one machine the host says nothing, so there the id is always added. */
+/* Nodes on one machine share a host name, so there the id is always added. */
 static void place_name(const struct plan *plan, size_t at, bool unique, struct buffer *out)
 {
     size_t start = out->length;

@@ -32,8 +32,11 @@ void hello_put(const struct hello *hello, struct buffer *out)
     buffer_put_span(out, span_of(settings->rsh));
     buffer_put_span(out, span_of(settings->user));
     buffer_put_u8(out, settings->slurm);
-    buffer_put_u64(out, settings->copy_key);
-    buffer_put_u32(out, settings->copy_sum);
+    buffer_put_double(out, settings->delay);
+    buffer_put_varint(out, settings->build_count);
+    buffer_put(out, settings->builds, settings->build_count * sizeof *settings->builds);
+    buffer_put_u8(out, settings->is_openssh);
+    buffer_put_u8(out, settings->is_remote);
     plan_encode(hello->plan, out);
     message_end(out, start);
 }
@@ -54,8 +57,16 @@ bool hello_decode(struct hello *hello, struct cursor *cursor)
     settings->rsh = cursor_string(cursor);
     settings->user = cursor_string(cursor);
     settings->slurm = cursor_u8(cursor);
-    settings->copy_key = cursor_u64(cursor);
-    settings->copy_sum = cursor_u32(cursor);
+    settings->delay = cursor_double(cursor);
+    settings->build_count = (unsigned)cursor_bounded(cursor, BUILDS_MAX);
+    for (struct build *build = settings->builds; build < settings->builds + settings->build_count;
+         build++) {
+        cursor_copy(cursor, build, sizeof *build);
+        build->machine[sizeof build->machine - 1] = '\0';
+    }
+    settings->is_openssh = cursor_u8(cursor);
+    settings->is_remote = cursor_u8(cursor);
+    settings->has_terminal = false;
     hello->plan = plan_decode(cursor);
     return cursor_done(cursor) && hello->plan->depth > 0 && settings->heartbeat > 0;
 }

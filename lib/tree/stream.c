@@ -1,4 +1,4 @@
-/* A stream's life at one node: its branches, how its leaves end, and its own end. */
+/* Opening and ending a stream at one node, with its branches and the outcomes of its leaves. */
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,16 +7,24 @@
 
 enum { LEAF_WINDOW = 8 << 10 };
 
-static struct branch *branch_add(struct stream *stream, uint32_t first, uint32_t end)
+/* Branches go by rank, and a relay comes before a child that was adopted from it. */
+static bool branch_is_after(const struct branch *branch, uint32_t first, uint32_t depth)
+{
+    return branch->first_rank != first ? branch->first_rank > first : branch->depth > depth;
+}
+
+static struct branch *branch_add(struct stream *stream, uint32_t first, uint32_t end,
+                                 uint32_t depth)
 {
     stream->branches = memory_grow(stream->branches, &stream->branch_capacity,
                                    stream->branch_count + 1, sizeof(struct branch *));
     size_t at = stream->branch_count++;
-    for (; at > 0 && stream->branches[at - 1]->first_rank > first; at--)
+    for (; at > 0 && branch_is_after(stream->branches[at - 1], first, depth); at--)
         stream->branches[at] = stream->branches[at - 1];
     struct branch *branch = stream->branches[at] = memory_new(1, sizeof *branch);
     branch->first_rank = first;
     branch->end_rank = end;
+    branch->depth = depth;
     branch->down_at = stream->down_log.start;
     return branch;
 }
@@ -46,7 +54,7 @@ static void branch_inherit(struct stream *stream, struct branch *branch,
 {
     branch->inherited = before->opened || before->inherited;
     branch->next_wave = before->next_wave;
-    bool all_came = before->ended;
+    bool all_came = before->state == BRANCH_ENDED;
     const struct spool *inbox = &before->inboxes[LANE_WAVES].spool;
     struct item item;
     for (uint64_t at = inbox->start; item_at(inbox, at, &item); at = item.end) {
@@ -56,8 +64,9 @@ static void branch_inherit(struct stream *stream, struct branch *branch,
             branch->next_wave = MAX(branch->next_wave, after);
         all_came |= item.kind == ITEM_DONE;
     }
-    /* Such a child is no longer needed here, but keeps its waves in case this node dies too. */
-    branch->closed = branch->ended = all_came;
+    /* Such a child is not needed here any more, but keeps its waves in case this node dies too. */
+    if (all_came)
+        branch_enter(branch, BRANCH_ENDED);
 }
 
 void stream_add_child(struct stream *stream, struct link *link, const struct branch *before)
@@ -66,16 +75,18 @@ void stream_add_child(struct stream *stream, struct link *link, const struct bra
     if (!rank_set_touches(&stream->job.selected, first, end))
         return;
     bool handed_up = link->history == HISTORY_NEW;
-    if (!handed_up && *stream->job.down_filter && before && (before->opened || before->inherited)) {
+    if (!handed_up && *stream->job.down_filter && before && (before->opened || before->inherited) &&
+        before->depth != link->plan->depth) {
         /* What it has read came through another node's filter, and cannot be taken up midway. */
         stream_leaves_absent(stream, STATE_LOST, first, end);
         return;
     }
-    struct branch *branch = branch_add(stream, first, end);
+    struct branch *branch = branch_add(stream, first, end, link->plan->depth);
     branch->link = link;
     if (before && !handed_up)
         branch_inherit(stream, branch, before);
-    branch->closed = branch->ended |= stream->done;
+    if (stream->state == STREAM_DONE)
+        branch_enter(branch, BRANCH_ENDED);
 }
 
 void branch_close(struct stream *stream, struct branch *branch)
@@ -83,7 +94,8 @@ void branch_close(struct stream *stream, struct branch *branch)
     if (branch->link)
         branch->link->keep_stale = true;
     branch->link = NULL;
-    branch->closed = true;
+    if (branch->state == BRANCH_LIVE)
+        branch_enter(branch, BRANCH_DRAINING);
     node_wake(stream->node, stream->node->now);
 }
 
@@ -104,7 +116,7 @@ static void branches_add(struct stream *stream)
     uint32_t own_end = plan_own_end(node->plan);
     for (uint32_t rank = node->plan->first_rank; rank < own_end; rank++)
         if (rank_set_has(&stream->job.selected, rank))
-            branch_add(stream, rank, rank + 1)->local = true;
+            branch_add(stream, rank, rank + 1, 0)->local = true;
     bool only_own = true;
     for (struct link *link = node->links; link; link = link->next) {
         if (!link->upward && link->state != LINK_CLOSED) {
@@ -114,7 +126,8 @@ static void branches_add(struct stream *stream)
         }
     }
     stream->reduces = *stream->job.reducer && !(only_own && stream->branch_count == 1);
-    const struct rank_set *unreachable = &node->census.unreachable, *lost = &node->census.lost;
+    const struct rank_set *unreachable = &node->membership.unreachable,
+                          *lost = &node->membership.lost;
     for (size_t i = 0; i < unreachable->count; i++)
         stream_leaves_absent(stream, STATE_UNREACHABLE, unreachable->runs[i].first,
                              unreachable->runs[i].end);
@@ -129,8 +142,9 @@ struct stream *stream_open(struct node *node, uint32_t id, struct job *job, bool
     stream->id = id;
     stream->job = *job;
     stream->opened_at = stream->progress_sent_at = node->now;
-    stream->files_ready = !(job->flags & JOB_FILES);
+    stream->state = job->flags & JOB_FILES ? STREAM_AWAITING_FILES : STREAM_RUNNING;
     stream->permit = job->at_once ? 0 : UINT32_MAX;
+    stream->next_notes.value_size = sizeof(uint64_t);
     stream->next = node->streams;
     node->streams = stream;
     rank_set_add(&node->stream_ids, id, id + 1);
@@ -139,14 +153,14 @@ struct stream *stream_open(struct node *node, uint32_t id, struct job *job, bool
         branches_add(stream);
     else
         stream_leaves_absent(stream, STATE_LOST, 0, UINT32_MAX);
-    node->driver.stream_begin(node->driver.context, stream);
+    stream->driver = node->driver.stream_begin(node->driver.context, stream);
     return stream;
 }
 
 void stream_close(struct stream *stream)
 {
     struct node *node = stream->node;
-    node->driver.stream_end(node->driver.context, stream);
+    node->driver.stream_end(stream);
     struct stream **at = &node->streams;
     while (*at != stream)
         at = &(*at)->next;
@@ -155,21 +169,23 @@ void stream_close(struct stream *stream)
         branch_close(stream, stream->branches[i]);
         branch_free(stream->branches[i]);
     }
-    struct spool *spools[] = {&stream->lanes[LANE_WAVES].kept,
-                              &stream->lanes[LANE_NOTES].kept,
-                              &stream->reducer.bytes,
-                              &stream->down_filter.bytes,
-                              &stream->asked,
-                              &stream->usages,
-                              &stream->down_log};
-    for (size_t i = 0; i < COUNT_OF(spools); i++)
-        spool_free(spools[i]);
+    spool_free(&stream->lanes[LANE_WAVES].kept);
+    spool_free(&stream->lanes[LANE_NOTES].kept);
+    spool_free(&stream->reducer.bytes);
+    spool_free(&stream->down_filter.bytes);
+    spool_free(&stream->asked);
+    buffer_free(&stream->specimens[0]);
+    buffer_free(&stream->specimens[1]);
+    spool_free(&stream->usages);
+    spool_free(&stream->down_log);
     job_free(&stream->job);
+    free(stream->password);
     free(stream->branches);
-    free(stream->tallies);
+    map_free(&stream->next_notes);
     marks_free(&stream->wave_ends);
     cutter_free(&stream->answers);
     splice_free(&stream->splice);
+    buffer_free(&stream->rows_head);
     portion_free(&stream->portion);
     outcome_free(&stream->outcome);
     rank_set_free(&stream->finished);
@@ -196,14 +212,17 @@ static void done_put(struct stream *stream, struct spool *spool, const struct sp
     item_end(spool, position, ITEM_DONE, buffer_span(bytes));
 }
 
-bool stream_leaf_may_start(const struct stream *stream, const struct branch *leaf)
-{
-    return stream->files_ready && !stream->done && leaf->first_rank < stream->permit;
-}
-
 bool stream_leaf_is_ahead(const struct branch *leaf)
 {
     return spool_size(&leaf->inboxes[LANE_WAVES].spool) >= LEAF_WINDOW;
+}
+
+void stream_queue_drop(struct stream *stream, const struct stdin_queue *queue, uint64_t length)
+{
+    struct spool *bytes =
+        queue == &stream->reducer ? &stream->reducer.bytes : &stream->down_filter.bytes;
+    assert(bytes == &queue->bytes && length <= spool_size(bytes));
+    spool_drop(bytes, bytes->start + length);
 }
 
 void stream_leaf_end(struct stream *stream, struct branch *leaf, int exit, struct usage *usage)
@@ -213,12 +232,13 @@ void stream_leaf_end(struct stream *stream, struct branch *leaf, int exit, struc
     rank_set_add(outcome_ranks(&outcome, usage->state, exit), rank, rank + 1);
     usage->id = usage_leaf_id(rank);
     usage->clock_offset = stream->clock_offset;
-    usage->clock_error = stream->clock_foreign ? INFINITY : stream->clock_error;
+    usage->clock_error = stream->node->driver.clock_foreign ? INFINITY : stream->clock_error;
     done_put(stream, &leaf->inboxes[LANE_WAVES].spool, &(struct spool){0}, usage, &outcome);
     outcome_free(&outcome);
-    leaf->closed = true;
+    if (stream->state != STREAM_DONE)
+        branch_enter(leaf, BRANCH_DRAINING);
     rank_set_add(&stream->finished, rank, rank + 1);
-    if (usage->state != STATE_OK)
+    if (usage->state != STATE_OK && usage->state != STATE_SKIPPED)
         rank_set_add(&stream->failed, rank, rank + 1);
     stream->progress_stale = true;
 }
@@ -232,19 +252,20 @@ static void stream_finish(struct stream *stream, enum state state)
                           span_of(node->parent_name),
                           stream->bytes_in,
                           waves->kept.end + stream->lanes[LANE_NOTES].kept.end,
-                          node->driver.stream_cpu(node->driver.context, stream),
+                          node->driver.stream_cpu(stream),
                           node->now - stream->opened_at,
                           stream->clock_offset,
-                          stream->clock_foreign ? INFINITY : stream->clock_error};
+                          node->driver.clock_foreign ? INFINITY : stream->clock_error};
     done_put(stream, &waves->kept, &stream->usages, &usage, &stream->outcome);
     spool_free(&stream->usages);
-    stream->done = true;
+    assert(stream->state != STREAM_DONE);
+    stream->state = STREAM_DONE;
     node_wake(node, node->now);
 }
 
 void stream_break(struct stream *stream, const char *format, ...)
 {
-    if (stream->done)
+    if (stream->state == STREAM_DONE)
         return;
     char reason[1024];
     va_list arguments;
@@ -252,10 +273,12 @@ void stream_break(struct stream *stream, const char *format, ...)
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
     stream_warn(stream, stream->node->name, "%s", reason);
-    outcome_ranks(&stream->outcome, STATE_OK, 0)->count = 0;
+    for (size_t i = 0; i < stream->outcome.count; i++)
+        if (stream->outcome.groups[i].state == STATE_OK)
+            stream->outcome.groups[i].ranks.count = 0;
     for (size_t i = 0; i < stream->branch_count; i++) {
         branch_close(stream, stream->branches[i]);
-        stream->branches[i]->ended = true;
+        branch_enter(stream->branches[i], BRANCH_ENDED);
     }
     stream_leaves_absent(stream, STATE_LOST, 0, UINT32_MAX);
     stream_finish(stream, STATE_FAILED);
@@ -267,32 +290,21 @@ static bool stream_is_drained(const struct stream *stream)
         const struct branch *branch = stream->branches[i];
         const struct spool *notes = &branch->inboxes[LANE_NOTES].spool;
         struct item item;
-        if (!branch->ended || item_at(notes, notes->start, &item))
+        if (branch->state != BRANCH_ENDED || item_at(notes, notes->start, &item))
             return false;
     }
-    return !stream->reducer.wanted || stream->reducer.ended;
-}
-
-/* The root lets the first few leaves that have not finished run. */
-static void permit_step(struct stream *stream)
-{
-    struct rank_set unfinished = {0};
-    rank_set_copy(&unfinished, &stream->job.selected);
-    rank_set_subtract(&unfinished, &stream->finished);
-    stream->permit = rank_set_at(&unfinished, stream->job.at_once);
-    rank_set_free(&unfinished);
+    return stream->reducer.state == QUEUE_UNUSED || stream->reducer.state == QUEUE_READER_GONE;
 }
 
 void stream_step(struct stream *stream)
 {
-    if (!stream->done) {
+    if (stream->state != STREAM_DONE) {
         notes_step(stream);
         merge_step(stream);
     }
-    if (!stream->done && stream_is_drained(stream))
+    if (stream->state != STREAM_DONE && stream_is_drained(stream))
         stream_finish(stream, STATE_OK);
-    if (stream->job.at_once && node_is_root(stream->node))
-        permit_step(stream);
+    permit_step(stream);
     for (size_t i = 0; i < stream->branch_count; i++)
         if (stream->branches[i]->link && stream->branches[i]->link->state == LINK_READY)
             stream_send_down(stream, stream->branches[i]);

@@ -6,7 +6,7 @@
 enum { PINGS = 8 };
 static const double progress_interval = 0.2;
 
-/* A new parent gets again all that the root has not acknowledged. */
+/* A new parent is sent again all that the root has not acknowledged. */
 void stream_attach(struct stream *stream, struct link *uplink)
 {
     stream->uplink = uplink;
@@ -33,20 +33,17 @@ bool stream_message_from_above(struct stream *stream, struct message *message)
     } else if (message->type == MESSAGE_DOWN) {
         down_receive(stream, &message->payload);
     } else if (message->type == MESSAGE_PERMIT) {
-        uint32_t permit = (uint32_t)cursor_bounded(&message->payload, UINT32_MAX);
-        stream->permit = MAX(stream->permit, permit);
+        permit_take(stream, &message->payload);
     } else {
         return false;
     }
     return cursor_done(&message->payload);
 }
 
-/* The child read its clock at some moment of the round trip, so the middle is off by half at most.
- */
+/* The child read its clock during the round trip, so the midpoint errs by at most half the trip. */
 static void pong_take(struct stream *stream, struct branch *branch, double child_time)
 {
-    const struct node_driver *driver = &stream->node->driver;
-    double half = fabs(driver->wall_clock(driver->context) - branch->ping_sent_at) / 2;
+    double half = fabs(stream->node->driver.wall_clock() - branch->ping_sent_at) / 2;
     if (branch->pings++ == 0 || half < branch->clock_error) {
         branch->clock_error = half;
         branch->clock_offset = child_time - (branch->ping_sent_at + half);
@@ -54,21 +51,10 @@ static void pong_take(struct stream *stream, struct branch *branch, double child
     branch->ping_sent_at = 0;
 }
 
-static void progress_take(struct stream *stream, struct cursor *payload)
-{
-    struct rank_set ranks = {0};
-    rank_set_decode(&ranks, payload);
-    rank_set_union(&stream->finished, &ranks);
-    rank_set_decode(&ranks, payload);
-    rank_set_union(&stream->failed, &ranks);
-    rank_set_free(&ranks);
-    stream->progress_stale = true;
-}
-
 static void lane_take(struct stream *stream, struct branch *branch, enum lane_name lane,
                       struct span bytes)
 {
-    if (branch->ended)
+    if (branch->state == BRANCH_ENDED)
         return;
     struct spool *inbox = &branch->inboxes[lane].spool;
     spool_put(inbox, bytes.data, bytes.length);
@@ -91,7 +77,9 @@ bool stream_message_from_below(struct stream *stream, struct branch *branch,
         branch->down_acked = cursor_varint(payload);
         break;
     case MESSAGE_PROGRESS:
-        progress_take(stream, payload);
+        ranks_merge(&stream->finished, payload);
+        ranks_merge(&stream->failed, payload);
+        stream->progress_stale = true;
         break;
     case MESSAGE_PONG:
         pong_take(stream, branch, cursor_double(payload));
@@ -149,9 +137,9 @@ void stream_send_up(struct stream *stream)
     }
     progress_send(stream);
     /* The item that ends the stream must not overtake a note. */
-    if (!stream->done)
+    if (stream->state != STREAM_DONE)
         lane_send(stream, LANE_WAVES);
-    if (lane_send(stream, LANE_NOTES) && stream->done)
+    if (lane_send(stream, LANE_NOTES) && stream->state == STREAM_DONE)
         lane_send(stream, LANE_WAVES);
 }
 
@@ -161,8 +149,7 @@ static bool clock_probe(struct stream *stream, struct branch *branch)
     if (!(stream->job.flags & JOB_CLOCKS) || branch->pings >= PINGS)
         return true;
     if (branch->ping_sent_at == 0) {
-        const struct node_driver *driver = &stream->node->driver;
-        branch->ping_sent_at = driver->wall_clock(driver->context);
+        branch->ping_sent_at = stream->node->driver.wall_clock();
         message_put(&branch->link->out, MESSAGE_PING, stream->id, (struct span){0});
     }
     return false;
@@ -174,7 +161,8 @@ static void open_put(struct stream *stream, struct branch *branch)
     size_t start = message_begin(out, MESSAGE_OPEN, stream->id);
     job_encode(&stream->job, branch->first_rank, branch->end_rank, out);
     /* A leaf that began now would miss the input that is no longer kept. */
-    bool too_late = branch->ended || (branch->inherited && stream->down_log.start > 0);
+    bool too_late =
+        branch->state == BRANCH_ENDED || (branch->inherited && stream->down_log.start > 0);
     buffer_put_u8(out, !too_late);
     buffer_put_double(out, stream->clock_offset + branch->clock_offset);
     buffer_put_double(out, stream->clock_error + branch->clock_error);
@@ -204,10 +192,6 @@ void stream_send_down(struct stream *stream, struct branch *branch)
         open_put(stream, branch);
     }
     ack_send(stream, branch);
-    if (stream->job.at_once && branch->permit_sent < MIN(stream->permit, branch->end_rank) &&
-        stream->permit > branch->first_rank) {
-        message_put_number(&branch->link->out, MESSAGE_PERMIT, stream->id, stream->permit);
-        branch->permit_sent = stream->permit;
-    }
+    permit_send(stream, branch);
     down_send(stream, branch);
 }

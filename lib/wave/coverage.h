@@ -1,13 +1,12 @@
 /* The end mark of a wave, added up from those of its parts. */
-#ifndef WAVE_COVERAGE_H
-#define WAVE_COVERAGE_H
+#pragma once
 
 #include "table/consumer.h"
 
 /* All zeros covers nothing. */
 struct coverage {
     struct wave_mark mark;
-    struct buffer hosts;
+    struct buffer hosts, failed_hosts;
 };
 
 /* Empties it for the next wave, and keeps the memory. */
@@ -15,6 +14,7 @@ void coverage_clear(struct coverage *coverage);
 void coverage_add_leaves(struct coverage *coverage, uint64_t count, const struct rank_set *ranks);
 /* `hosts` may be NULL. */
 void coverage_add_missing(struct coverage *coverage, uint64_t count, const char *hosts);
+void coverage_add_failed(struct coverage *coverage, uint64_t count, const char *hosts);
+/* Adds the leaves that the mark says are missing or have failed. */
+void coverage_add_losses(struct coverage *coverage, const struct wave_mark *mark);
 void coverage_free(struct coverage *coverage);
-
-#endif

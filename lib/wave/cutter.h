@@ -1,8 +1,7 @@
 /* Cuts what a process writes into waves, without looking into its tables. */
-#ifndef WAVE_CUTTER_H
-#define WAVE_CUTTER_H
+#pragma once
 
-#include "table/frame.h"
+#include "records/frame.h"
 #include "wave/portion.h"
 
 /* Set the first group of members, and leave the rest zero. */
@@ -19,6 +18,7 @@ struct cutter {
 
     enum frame_sniff form;
     bool in_segment, live, in_wave;
+    bool aborting; /* A segment has begun inside another, which only a writer that fails may do. */
     uint64_t next_number, wave_start;
     struct buffer pending, head;
     struct portion portion;
@@ -32,5 +32,3 @@ int cutter_feed(struct cutter *cutter, struct span bytes, struct error *error);
 /* The output has ended and is to count: passes on what is held. Cut records are an error. */
 int cutter_finish(struct cutter *cutter, struct error *error);
 void cutter_free(struct cutter *cutter);
-
-#endif

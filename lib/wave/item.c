@@ -11,14 +11,28 @@ uint64_t item_begin(struct spool *spool)
     return position;
 }
 
-void item_end(struct spool *spool, uint64_t position, uint8_t kind, struct span description)
+static void header_make(char header[HEADER_BYTES], uint8_t kind, uint64_t body, size_t description)
 {
-    uint64_t first = (spool->end - position - HEADER_BYTES) << 8 | kind;
-    uint32_t second = (uint32_t)description.length;
-    char header[HEADER_BYTES];
+    uint64_t first = body << 8 | kind;
+    uint32_t second = (uint32_t)description;
     memcpy(header, &first, sizeof first);
     memcpy(header + sizeof first, &second, sizeof second);
+}
+
+void item_end(struct spool *spool, uint64_t position, uint8_t kind, struct span description)
+{
+    char header[HEADER_BYTES];
+    header_make(header, kind, spool->end - position - HEADER_BYTES, description.length);
     spool_patch(spool, position, header, sizeof header);
+    spool_put(spool, description.data, description.length);
+}
+
+void item_put(struct spool *spool, uint8_t kind, struct span body, struct span description)
+{
+    char header[HEADER_BYTES];
+    header_make(header, kind, body.length, description.length);
+    spool_put(spool, header, sizeof header);
+    spool_put_whole(spool, body);
     spool_put(spool, description.data, description.length);
 }
 

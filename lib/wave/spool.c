@@ -1,4 +1,7 @@
-/* Queues of bytes as lists of pages. A page that fills when memory is short moves to the file. */
+/*
+ * Queues of bytes as lists of extents of pages, which several spools may share. A page that fills
+ * when memory is short moves to the file.
+ */
 #include "wave/spool.h"
 
 #include <ctype.h>
@@ -6,11 +9,23 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 16384, MEMORY_BYTES = 1 << 20, CACHE_LINE = 64 };
+enum { PAGE_BYTES = 16384, MEMORY_BYTES = 1 << 20, CACHE_LINE = 64, BUSY_PAGES = 64 };
+
+/* A shorter piece is copied, so that it does not keep a whole page in use. */
+enum { SHARED_MIN = PAGE_BYTES / 4 };
 
 struct spool_page {
     char *data; /* NULL if the page is in the file */
     uint32_t capacity, slot;
+    size_t users; /* extents, and the spool whose tail it is */
+    bool is_tail;
+};
+
+/* Bytes of one page. An extent ends where the next begins, or at the end of the spool. */
+struct spool_extent {
+    uint64_t start;
+    struct spool_page *page;
+    size_t offset;
 };
 
 static struct {
@@ -21,6 +36,8 @@ static struct {
     bool failed;
     struct error failure;
     char *loaded; /* where spool_peek puts a page of the file */
+    void (*busy)(void *context);
+    void *busy_context;
 } store = {.allowed = MEMORY_BYTES, .fd = -1};
 
 static const char *store_directory(void)
@@ -108,28 +125,6 @@ static void page_read(const struct spool_page *page, size_t offset, char *out, s
         memset(out, 0, length);
 }
 
-static void page_release(struct spool_page *page)
-{
-    if (page->data) {
-        store.in_memory -= page->capacity;
-        free(page->data);
-        return;
-    }
-    store.free_slots = memory_grow(store.free_slots, &store.free_capacity, store.free_count + 1,
-                                   sizeof *store.free_slots);
-    store.free_slots[store.free_count++] = page->slot;
-}
-
-static struct spool_page *page_at(const struct spool *spool, uint64_t position)
-{
-    return &spool->pages[spool->first_page + (position - spool->base) / PAGE_BYTES];
-}
-
-static size_t offset_at(const struct spool *spool, uint64_t position)
-{
-    return (position - spool->base) % PAGE_BYTES;
-}
-
 static void page_resize(struct spool_page *page, size_t capacity)
 {
     store.in_memory += capacity - page->capacity;
@@ -137,131 +132,272 @@ static void page_resize(struct spool_page *page, size_t capacity)
     page->capacity = (uint32_t)capacity;
 }
 
-static void page_load(struct spool_page *page)
+static struct spool_page *page_new(size_t capacity)
 {
-    struct spool_page filed = *page;
-    page_resize(page, PAGE_BYTES);
-    page_read(&filed, 0, page->data, PAGE_BYTES);
-    page_release(&filed);
+    struct spool_page *page = memory_resize(NULL, 1, sizeof *page);
+    *page = (struct spool_page){.users = 1};
+    page_resize(page, capacity);
+    return page;
 }
 
-/* A spool's first page starts small, since most spools never hold much. */
-static void page_add(struct spool *spool)
+static void page_release(struct spool_page *page)
 {
-    if (spool->first_page > spool->page_count) {
-        memmove(spool->pages, spool->pages + spool->first_page,
-                spool->page_count * sizeof *spool->pages);
-        spool->first_page = 0;
+    if (--page->users > 0)
+        return;
+    if (!page->data) {
+        store.free_slots = memory_grow(store.free_slots, &store.free_capacity, store.free_count + 1,
+                                       sizeof *store.free_slots);
+        store.free_slots[store.free_count++] = page->slot;
     }
-    size_t index = spool->first_page + spool->page_count;
-    spool->pages =
-        memory_grow(spool->pages, &spool->page_capacity, index + 1, sizeof *spool->pages);
-    struct spool_page *page = &spool->pages[index];
-    *page = (struct spool_page){0};
-    if (spool->page_count++ == 0) {
-        page_resize(page, 128);
-    } else if (store.in_memory >= store.allowed && page[-1].data) {
-        *page = page[-1];
-        page[-1] = (struct spool_page){.slot = store_take_slot()};
-        page_write(page - 1, 0, page->data, PAGE_BYTES);
-    } else {
-        page_resize(page, PAGE_BYTES);
-    }
+    store.in_memory -= page->capacity;
+    free(page->data);
+    free(page);
 }
 
-void spool_put(struct spool *spool, const void *bytes, size_t length)
+static void page_evict(struct spool_page *page)
+{
+    char *data = page->data;
+    store.in_memory -= page->capacity;
+    *page = (struct spool_page){.slot = store_take_slot(), .users = page->users};
+    page_write(page, 0, data, PAGE_BYTES);
+    free(data);
+}
+
+static uint64_t extent_end(const struct spool *spool, const struct spool_extent *extent)
+{
+    return extent + 1 < spool->extents + spool->last ? extent[1].start : spool->end;
+}
+
+static const struct spool_extent *extent_at(const struct spool *spool, uint64_t position)
+{
+    size_t low = spool->first, high = spool->last - 1;
+    if (spool->extents[high].start <= position)
+        return &spool->extents[high];
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(spool->extents[middle].start <= position ? &low : &high) = middle;
+    }
+    return &spool->extents[low];
+}
+
+/* The part of [start, end) that is in the page of `start`. */
+struct page_part {
+    struct spool_page *page;
+    size_t offset, length;
+};
+
+static struct page_part part_at(const struct spool *spool, uint64_t start, uint64_t end)
+{
+    const struct spool_extent *extent = extent_at(spool, start);
+    return (struct page_part){extent->page, extent->offset + (start - extent->start),
+                              MIN(end, extent_end(spool, extent)) - start};
+}
+
+/* Has the bytes from the spool's end on be those of a page from an offset. */
+static void extent_add(struct spool *spool, struct spool_page *page, size_t offset)
+{
+    if (spool->last > spool->first) {
+        const struct spool_extent *last = &spool->extents[spool->last - 1];
+        if (last->page == page && last->offset + (spool->end - last->start) == offset)
+            return;
+    }
+    if (spool->first > spool->last - spool->first) {
+        spool->last -= spool->first;
+        memmove(spool->extents, spool->extents + spool->first,
+                spool->last * sizeof *spool->extents);
+        spool->first = 0;
+    }
+    spool->extents =
+        memory_grow(spool->extents, &spool->capacity, spool->last + 1, sizeof *spool->extents);
+    spool->extents[spool->last++] = (struct spool_extent){spool->end, page, offset};
+    page->users++;
+}
+
+/*
+ * The front is cached only from a page that can neither move nor leave memory behind this spool's
+ * back: its own tail, or one that is no spool's tail.
+ */
+static void front_find(struct spool *spool)
+{
+    spool->front_left = 0;
+    if (spool->start == spool->end)
+        return;
+    const struct spool_extent *extent = &spool->extents[spool->first];
+    if (!extent->page->data || (extent->page->is_tail && extent->page != spool->tail))
+        return;
+    spool->front = extent->page->data + extent->offset + (spool->start - extent->start);
+    spool->front_left = extent_end(spool, extent) - spool->start;
+}
+
+static void tail_leave(struct spool *spool)
+{
+    if (!spool->tail)
+        return;
+    spool->tail->is_tail = false;
+    page_release(spool->tail);
+}
+
+/* Makes room for at least one byte. A spool's first page starts small, since most hold little. */
+static void room_make(struct spool *spool, size_t wanted)
+{
+    struct spool_page *tail = spool->tail;
+    size_t used = tail ? (size_t)(spool->room - tail->data) : 0;
+    if (!tail || used == PAGE_BYTES) {
+        if (tail && tail->users > 1 && store.in_memory >= store.allowed)
+            page_evict(tail);
+        tail_leave(spool);
+        tail = spool->tail = page_new(used ? PAGE_BYTES : 128);
+        tail->is_tail = true;
+        used = 0;
+    }
+    if (used + wanted > tail->capacity && tail->capacity < PAGE_BYTES)
+        page_resize(tail, MIN(2 * (used + wanted), PAGE_BYTES));
+    extent_add(spool, tail, used);
+    spool->room = tail->data + used;
+    spool->room_left = tail->capacity - used;
+}
+
+void spool_put_paged(struct spool *spool, const void *bytes, size_t length)
 {
     for (size_t done = 0, part; done < length; done += part) {
-        if (spool->end - spool->base == (uint64_t)spool->page_count * PAGE_BYTES)
-            page_add(spool);
-        struct spool_page *page = page_at(spool, spool->end);
-        size_t offset = offset_at(spool, spool->end);
-        part = MIN(length - done, PAGE_BYTES - offset);
-        if (page->data && offset + part > page->capacity)
-            page_resize(page, MIN(2 * (offset + part), PAGE_BYTES));
-        page_write(page, offset, (const char *)bytes + done, part);
+        room_make(spool, length - done);
+        part = MIN(length - done, spool->room_left);
+        memcpy(spool->room, (const char *)bytes + done, part);
+        spool->room += part;
+        spool->room_left -= part;
         spool->end += part;
     }
+    front_find(spool);
 }
 
+static void page_share(struct spool *spool, struct page_part part)
+{
+    extent_add(spool, part.page, part.offset);
+    spool->end += part.length;
+    spool->room_left = 0;
+}
+
+void spool_put_whole(struct spool *spool, struct span bytes)
+{
+    if (bytes.length < SHARED_MIN || store.in_memory + bytes.length >= store.allowed) {
+        spool_put(spool, bytes.data, bytes.length);
+        return;
+    }
+    struct spool_page *page = page_new(bytes.length);
+    memcpy(page->data, bytes.data, bytes.length);
+    page_share(spool, (struct page_part){page, 0, bytes.length});
+    page->users--;
+}
+
+/* While memory is short, what is in memory is copied, because only a tail moves to the file. */
 void spool_put_spooled(struct spool *spool, const struct spool *from, uint64_t start, uint64_t end)
 {
-    while (start < end) {
-        struct span span = spool_peek(from, start, end);
-        spool_put(spool, span.data, span.length);
-        start += span.length;
+    if (end - start < SHARED_MIN && end - from->start <= from->front_left) {
+        spool_put(spool, from->front + (start - from->start), end - start);
+        return;
+    }
+    for (size_t pages = 1; start < end; pages++) {
+        if (pages % BUSY_PAGES == 0 && store.busy)
+            store.busy(store.busy_context);
+        struct page_part part = part_at(from, start, end);
+        if (part.length >= SHARED_MIN && (!part.page->data || store.in_memory < store.allowed)) {
+            page_share(spool, part);
+        } else if (part.page == spool->tail) {
+            char copy[PAGE_BYTES];
+            page_read(part.page, part.offset, copy, part.length);
+            spool_put(spool, copy, part.length);
+        } else {
+            spool_put(spool, spool_peek_paged(from, start, end).data, part.length);
+        }
+        start += part.length;
     }
 }
 
-struct span spool_peek(const struct spool *spool, uint64_t start, uint64_t end)
+struct span spool_peek_paged(const struct spool *spool, uint64_t start, uint64_t end)
 {
-    const struct spool_page *page = page_at(spool, start);
-    size_t offset = offset_at(spool, start), length = MIN(end - start, PAGE_BYTES - offset);
-    if (page->data)
-        return (struct span){page->data + offset, length};
+    if (start == end)
+        return span_of("");
+    struct page_part part = part_at(spool, start, end);
+    if (part.page->data)
+        return (struct span){part.page->data + part.offset, part.length};
     if (!store.loaded)
         store.loaded = memory_new(PAGE_BYTES, 1);
-    page_read(page, offset, store.loaded, length);
-    return (struct span){store.loaded, length};
+    page_read(part.page, part.offset, store.loaded, part.length);
+    return (struct span){store.loaded, part.length};
 }
 
-void spool_read(const struct spool *spool, uint64_t position, void *out, size_t length)
+void spool_read_paged(const struct spool *spool, uint64_t position, void *out, size_t length)
 {
-    for (size_t done = 0, part; done < length; done += part) {
-        size_t offset = offset_at(spool, position + done);
-        part = MIN(length - done, PAGE_BYTES - offset);
-        page_read(page_at(spool, position + done), offset, (char *)out + done, part);
+    for (size_t done = 0; done < length;) {
+        struct page_part part = part_at(spool, position + done, position + length);
+        page_read(part.page, part.offset, (char *)out + done, part.length);
+        done += part.length;
     }
 }
 
 void spool_patch(struct spool *spool, uint64_t position, const void *bytes, size_t length)
 {
-    for (size_t done = 0, part; done < length; done += part) {
-        size_t offset = offset_at(spool, position + done);
-        part = MIN(length - done, PAGE_BYTES - offset);
-        page_write(page_at(spool, position + done), offset, (const char *)bytes + done, part);
+    for (size_t done = 0; done < length;) {
+        struct page_part part = part_at(spool, position + done, position + length);
+        page_write(part.page, part.offset, (const char *)bytes + done, part.length);
+        done += part.length;
     }
 }
 
-/* A node reads more spools in turn than the processor can follow by itself. */
-static void page_prefetch(const struct spool_page *page, size_t offset)
+/* What is being used up, perhaps a few bytes at a time, is read from the file only once. */
+static void front_load(struct spool *spool)
 {
-    for (size_t line = 2; line < 4 && offset + line * CACHE_LINE < page->capacity; line++)
-        __builtin_prefetch(page->data + offset + line * CACHE_LINE);
+    struct spool_extent *extent = &spool->extents[spool->first];
+    struct page_part part = part_at(spool, spool->start, spool->end);
+    struct spool_page *page = page_new(part.length);
+    page_read(part.page, part.offset, page->data, part.length);
+    page_release(part.page);
+    *extent = (struct spool_extent){spool->start, page, 0};
 }
 
 void spool_drop(struct spool *spool, uint64_t position)
 {
-    spool->start = MIN(position, spool->end);
-    while (spool->page_count > 1 && spool->start - spool->base >= PAGE_BYTES) {
-        page_release(&spool->pages[spool->first_page++]);
-        spool->page_count--;
-        spool->base += PAGE_BYTES;
+    uint64_t length = position - spool->start;
+    if (length < spool->front_left) {
+        spool->start = position;
+        spool->front += length;
+        spool->front_left -= length;
+        /* A node reads more spools in turn than the processor's own prefetcher can follow. */
+        if (spool->front_left > 3 * (size_t)CACHE_LINE) {
+            __builtin_prefetch(spool->front + 2 * (size_t)CACHE_LINE);
+            __builtin_prefetch(spool->front + 3 * (size_t)CACHE_LINE);
+        }
+        return;
     }
-    /* What is being used up, perhaps a few bytes at a time, is read from the file only once. */
-    if (spool->page_count > 0 && !spool->pages[spool->first_page].data)
-        page_load(&spool->pages[spool->first_page]);
-    if (spool->page_count > 0)
-        page_prefetch(&spool->pages[spool->first_page], offset_at(spool, spool->start));
-    /* An empty spool uses its one page again, from the front. */
-    if (spool->start == spool->end)
-        spool->base = spool->end;
-}
-
-void spool_cut(struct spool *spool, uint64_t position)
-{
-    spool->end = MAX(position, spool->start);
-    while (spool->page_count > 0 &&
-           spool->end - spool->base <= (uint64_t)(spool->page_count - 1) * PAGE_BYTES)
-        page_release(&spool->pages[spool->first_page + --spool->page_count]);
+    spool->start = MIN(position, spool->end);
+    while (spool->first < spool->last &&
+           extent_end(spool, &spool->extents[spool->first]) <= spool->start)
+        page_release(spool->extents[spool->first++].page);
+    if (spool->first < spool->last) {
+        if (!spool->extents[spool->first].page->data)
+            front_load(spool);
+    } else {
+        spool->first = spool->last = spool->room_left = 0;
+        /* An empty spool uses its tail again, from the front. */
+        if (spool->tail && spool->tail->users == 1)
+            spool->room = spool->tail->data;
+    }
+    front_find(spool);
 }
 
 void spool_free(struct spool *spool)
 {
-    for (size_t i = 0; i < spool->page_count; i++)
-        page_release(&spool->pages[spool->first_page + i]);
-    free(spool->pages);
+    for (size_t i = spool->first; i < spool->last; i++)
+        page_release(spool->extents[i].page);
+    tail_leave(spool);
+    free(spool->extents);
     *spool = (struct spool){0};
+}
+
+void spool_when_busy(void (*busy)(void *context), void *context)
+{
+    store.busy = busy;
+    store.busy_context = context;
 }
 
 void spool_allow(int64_t bytes)

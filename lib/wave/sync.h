@@ -1,6 +1,5 @@
 /* When a node releases a wave. */
-#ifndef WAVE_SYNC_H
-#define WAVE_SYNC_H
+#pragma once
 
 #include "base/error.h"
 
@@ -22,5 +21,3 @@ int sync_parse(const char *text, struct sync_policy *policy, struct error *error
  * A node of height 1 has only leaves; each level above waits longer than the one below it.
  */
 double sync_deadline(const struct sync_policy *policy, double first_at, unsigned height);
-
-#endif

@@ -2,8 +2,9 @@
 # and these functions. A COMMAND is one string for bash, whose stdout is thrown away; if it fails,
 # so does the benchmark. t/bench/NAME.c is built as NAME, which is on the PATH too.
 #
-#   bench_need PACKAGE...          installs peers that t/setup.sh lists; also `mlpack`.
-#                                  Python's are for $PYTHON.
+#   bench_need PACKAGE...          installs peers that t/setup.sh lists; Python's are for $PYTHON
+#   bench_conda PACKAGE...         puts peers from conda-forge on the PATH, after Debian's programs;
+#                                  Python's are for $CONDA_PYTHON
 #   bench_input NAME COMMAND       prints the path of a file with COMMAND's output, made only once
 #   bench_seconds COMMAND [RUNS]   prints the median wall time, after a run to warm up unless RUNS is 1
 #   bench_cpu COMMAND [RUNS]       the same for the mean user and system time
@@ -22,7 +23,6 @@ shopt -s inherit_errexit
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 TBON_BUILD=${TBON_BUILD:-$ROOT/build}
-BENCH_MLPACK=${XDG_CACHE_HOME:-$HOME/.cache}/tbon-bench/mlpack
 export PATH=$TBON_BUILD/bin:$TBON_BUILD/t/bench:$TBON_BUILD/t/tools:$PATH LC_ALL=C
 export PYTHON=/usr/bin/python3 TBON_DATA=${TBON_DATA:-$ROOT/../shared/data}
 
@@ -35,29 +35,23 @@ bench_on_exit() {
     BENCH_CLEAN_UP="$1 || true; $BENCH_CLEAN_UP"
 }
 
-# Debian 12 has no mlpack. Only its one program goes on the PATH, not all that comes with it.
-bench_need_mlpack() {
-    command -v mlpack_mean_shift > /dev/null && return
-    if [ ! -x "$BENCH_MLPACK/bin/mlpack_mean_shift" ]; then
+# For peers that Debian 12 lacks, or has only in old versions. They are kept for later runs.
+bench_conda() {
+    local IFS=+
+    local prefix="${XDG_CACHE_HOME:-$HOME/.cache}/tbon-bench/$*"
+    if [ ! -d "$prefix/bin" ]; then
         if ! command -v micromamba > /dev/null; then
-            echo 'bench: install mlpack_mean_shift, or micromamba to fetch it with' >&2
+            echo "bench: install micromamba, to fetch $* with" >&2
             return 1
         fi
-        micromamba create -q -y -p "$BENCH_MLPACK" -c conda-forge mlpack >&2
+        micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2
     fi
-    ln -sf "$BENCH_MLPACK/bin/mlpack_mean_shift" "$TBON_BUILD/t/bench/"
+    PATH=$PATH:$prefix/bin
+    [ ! -x "$prefix/bin/python" ] || export CONDA_PYTHON=$prefix/bin/python
 }
 
 bench_need() {
-    local package
-    mkdir -p "$TBON_BUILD/t/bench"
-    for package; do
-        if [ "$package" = mlpack ]; then
-            bench_need_mlpack
-        else
-            sh "$ROOT/t/setup.sh" "$package"
-        fi
-    done
+    sh "$ROOT/t/setup.sh" "$@"
 }
 
 bench_check() {

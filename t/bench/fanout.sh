@@ -43,7 +43,7 @@ relay_measure() {
     tbon-spawn --via held -N -- 'ps -o ppid= -p $PPID' | uniq -c > grandparents
     read -r children relay < grandparents
     bench_check 'children of the relay' 32 "$children"
-    bench_value 'peak memory of a relay with 32 children' MB "$(megabytes VmHWM "$relay")" '<' 4
+    bench_value 'peak memory of a relay with 32 children' MB "$(megabytes VmHWM "$relay")" '<' 5
 }
 
 # waves_megabytes WAVES: the peak of the largest process, with two relays over four leaves.

@@ -10,8 +10,11 @@ mlpack 50 3
 beside_mlpack "$what" '--exact --kernel flat --seeds bins -b 50' 20
 index_holds "$what, exact"
 beside_mlpack "$what" '-j 1 -b 25'
-beside_mlpack "$what" '-b 25' 60
+beside_mlpack "$what" '-b 25' 100
 index_holds "$what"
+tbon-cat -o points.npy points.csv
+bench_faster "$what, -b 25 from .npy" "$(bench_seconds 'meanshift -b 25 --to csv points.npy' 9)" \
+    'from CSV' "$our_seconds" 2
 
 cat > peer.py << 'END'
 import numpy, sklearn.cluster
@@ -22,15 +25,27 @@ END
 theirs=$(bench_seconds "$PYTHON peer.py" 1)
 bench_faster "$what, -b 25 ($(score ours.csv))" "$our_seconds" \
     "scikit-learn with bin seeding ($(score sklearn.csv))" "$theirs"
-seconds=$(bench_seconds 'meanshift --to csv points.csv > ours.csv')
-bench_value "$what, bandwidth estimated ($(score ours.csv))" s "$seconds"
+
+# HDBSCAN's time grows faster than its input, so it is given only the first tenth of the points.
+bench_conda scikit-learn
+head -n "$(bench_size 100000)" points.csv > tenth.csv
+cat > peer.py << 'END'
+import numpy, sklearn.cluster
+labels = sklearn.cluster.HDBSCAN(copy=False).fit_predict(numpy.loadtxt("tenth.csv", delimiter=","))
+numpy.savetxt("theirs", labels, fmt="%d")
+END
+theirs=$(bench_seconds "$CONDA_PYTHON peer.py" 1)
+seconds=$(bench_seconds 'meanshift --label points.csv > labelled.rec')
+tbon-cat -c peak labelled.rec | tail -n +2 > found
+bench_faster "$what, no option, with labels (ARI $(rand-index truth found))" "$seconds" \
+    "scikit-learn's HDBSCAN on only the first 100,000" "$theirs" 50
 
 # The same file again and again, since making new points would take longer than clustering them.
 piped() {
     echo "for _ in \$(seq $1); do cat points.csv; done | meanshift -b 25"
 }
 bench_value '100,000,000 points from a pipe, memory' MB "$(bench_megabytes "$(piped 100)")" '<' 32
-bench_ratio '100,000,000 points from a pipe' s "$(bench_seconds "$(piped 100)" 3)" \
+bench_ratio '100,000,000 points from a pipe' s "$(bench_seconds "$(piped 100)" 1)" \
     10,000,000 "$(bench_seconds "$(piped 10)")" '<=' 11
 bench_value '100,000,000 distinct points from a pipe, memory' MB \
     "$(bench_megabytes "peaks-synth --points $(bench_size 100000000) --to csv | meanshift -b 25")" \

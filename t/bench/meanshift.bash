@@ -3,7 +3,7 @@
 # nearest centre, and compared by the adjusted Rand index.
 # shellcheck source=t/bench/common.bash
 . "$(dirname "${BASH_SOURCE[0]}")/common.bash"
-bench_need mlpack
+bench_conda mlpack
 
 # blobs POINTS DIMENSIONS: points.csv and truth; 16 blobs of sigma 20 in a field of 1000.
 blobs() {

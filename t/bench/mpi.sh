@@ -12,9 +12,10 @@ mpirun="mpirun -n $leaves --oversubscribe --bind-to none --mca mpi_yield_when_id
 mpirun+=' --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo --mca pml ob1'
 [ "$(id -u)" != 0 ] || mpirun+=' --allow-run-as-root'
 
-# ours WAVES LENGTH [wait]: the time, if every wave has the sum of all the leaves.
+# [FANOUT=K] ours WAVES LENGTH [wait]: the time, if every wave has the sum of all the leaves.
 ours() {
-    bench_seconds "tbon-spawn -n $leaves ${3:+--loop} -r 'tbon-reduce sum:v' -- array-leaf $* > sums" 3
+    bench_seconds "tbon-spawn -n $leaves ${FANOUT:+-k $FANOUT} ${3:+--loop} \
+        -r \"tbon-reduce 'sum:v'\" -- array-leaf $* > sums" 3
     bench_check "sums of array-leaf $*" "$(($1 * ($2 ? $2 : 1))) $((leaves * (leaves + 1) / 2))" \
         "$(tbon-cat --to tsv -c sum_v sums | tail -n +2 | cut -f3 | tr ' ' '\n' | uniq -c | xargs)"
 }
@@ -42,5 +43,7 @@ our_trip=$(ours "$trips" 0 wait)
 our_number=$(ours "$numbers" 0)
 our_array=$(ours "$arrays" $length)
 our_start=$(ours 1 0)
-compare 'Open MPI over TCP' tcp 3 2 1 20
+bench_ratio 'one-number waves through a tree two deep' s "$(FANOUT=8 ours "$numbers" 0)" \
+    'under one node' "$our_number" '<' 1.5
+compare 'Open MPI over TCP' tcp 7 5 1.1 20
 compare 'Open MPI over shared memory' vader

@@ -1,6 +1,6 @@
 /* pixels IMAGE: prints a picture's pixels as lines of red,green,blue. */
 #include "../unit/check.h"
-#include "picture/image_file.h"
+#include "image/image_file.h"
 
 int main(int argc, char **argv)
 {

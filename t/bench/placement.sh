@@ -2,6 +2,8 @@
 # mbfd-place: how near best comes to the optimum, and how the time of mbfd grows.
 # shellcheck source=t/bench/common.bash
 . "$(dirname "$0")/common.bash"
+# shellcheck source=t/place.bash
+. "$ROOT/t/place.bash"
 
 # nodes_used OPTION...
 nodes_used() {
@@ -40,7 +42,7 @@ triplets_draw() {
 packing_measure() {
     local directory=$TBON_DATA/packing count
     bench_value 'optimal of 60 public instances, best --time-limit 1' '' \
-        "$(optimal "$directory" --algorithm best --time-limit 1)" '>=' 54
+        "$(optimal "$directory" --algorithm best --time-limit 1)" '>=' 57
     bench_value 'the same, bfd' '' "$(optimal "$directory" --algorithm bfd)"
     count=$(bench_size 30)
     triplets_draw "$count"
@@ -49,10 +51,31 @@ packing_measure() {
 }
 
 trace_measure() {
-    local trace=(--nodes "$TBON_DATA/trace/nodes.csv" --load cpu_milli "$TBON_DATA/trace/pods.csv")
+    local trace=(--nodes "$TBON_DATA/trace/nodes.csv" --limits memory_mib "$TBON_DATA/trace/pods.csv")
     bench_value 'nodes for the trace, best' '' "$(nodes_used --algorithm best "${trace[@]}")" '<=' 871
     bench_value 'its time' s "$(bench_seconds "mbfd-place --algorithm best ${trace[*]@Q}" 1)"
     bench_value 'nodes for the trace, mbfd' '' "$(nodes_used "${trace[@]}")"
+}
+
+devices_measure() {
+    local pods nodes wrong missed bound
+    local trace=(--nodes "$TBON_DATA/trace/nodes.csv" --partial --algorithm best "$TBON_DATA/trace/pods.csv")
+    read -r pods nodes wrong missed < <(mbfd-place "${trace[@]}" | trace_judge "$TBON_DATA/trace/nodes.csv")
+    bench_check 'limits passed, and pods left out that fit' '0 0' "$wrong $missed"
+    bound=$(summary lower_bound "${trace[@]}" || [ $? = 3 ])
+    bench_value 'pods of 8,152 placed with GPUs device by device, best' '' "$pods"
+    bench_ratio 'their nodes' '' "$nodes" 'the lower bound' "$bound" '<=' 1.03
+}
+
+fleets_measure() {
+    local count seed
+    count=$(bench_size 20)
+    for seed in $(seq 101 $((100 + count))); do
+        fleet_excess "$seed" --time-limit 1
+    done | sort -g > excesses
+    bench_check 'fleets that CBC solved' "$count" "$(wc -l < excesses)"
+    bench_value "bill over CBC's optimum, the worst of $count fleets, --time-limit 1" % "$(tail -n 1 excesses)" '<=' 2
+    bench_value 'the same, their mean' % "$(awk '{ sum += $1 } END { print sum / NR }' excesses)"
 }
 
 # tasks COUNT: the path of a table in which a tenth of the tasks are hd, and a fifth nil.
@@ -89,6 +112,10 @@ growth_measure() {
         "$(bench_seconds 'sort -n loads')" '<' 5
 }
 
+# Every run names its limits on stderr, which would bury the figures.
+exec 2> >(grep -v '^mbfd-place: ' >&2)
 packing_measure
 trace_measure
+devices_measure
+fleets_measure
 growth_measure

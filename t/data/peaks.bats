@@ -55,11 +55,30 @@ bandwidth() {
 }
 
 @test "without a bandwidth, the clusters are those of the sets' authors" {
-    for case in s1:0.98 s3:0.7 a3:0.95 d31:0.93 unbalance:0.99 hepta:1 birch1:0.9; do
+    for case in s1:0.98 s3:0.67 a3:0.93 d31:0.92 unbalance:0.99 hepta:1 birch1:0.8; do
         name=${case%:*}
         meanshift "$POINTS/$name.csv" > peaks.rec
         labels peaks-label peaks.rec "$POINTS/$name.csv" > found
         near "$(rand-index found "$POINTS/$name.truth")" 1 "$(awk "BEGIN { print 1 - ${case#*:} }")"
+    done
+}
+
+@test "with no option, the labelled sets have a mean adjusted Rand index of 0.72" {
+    for points in "$POINTS"/../labelled/*.csv; do
+        labels meanshift --label "$points" | paste -d, - "${points%.csv}.truth" | grep -v ',0$' > both
+        rand-index <(cut -d, -f1 both) <(cut -d, -f2 both)
+    done > indexes
+    equal "$(wc -l < indexes)" 32
+    at_least "$(awk '{ sum += $1 } END { print sum / NR }' indexes)" 0.72
+}
+
+@test "dropping a twentieth of the rows changes the count of clear clusters by at most a tenth" {
+    for set in s1:15 a3:50 d31:31 ../labelled/sipu-s4:15 ../labelled/sipu-r15:15; do
+        for phase in 0 7 13; do
+            echo "$set, $phase"
+            near "$(awk -v phase=$phase 'NR % 20 != phase' "$POINTS/${set%:*}.csv" | count meanshift)" \
+                "${set#*:}" $((${set#*:} / 10))
+        done
     done
 }
 

@@ -1,5 +1,5 @@
 /* Fuzzes the search for a JPEG's orientation: whatever its Exif holds, the picture is read. */
-#include "picture/codecs.h"
+#include "image/codecs.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

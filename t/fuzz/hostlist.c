@@ -1,6 +1,7 @@
-/* Any bytes as a host file and as an encoded list. What is read must fold to the same names. */
-#include "topo/hostlist.h"
+/* Any bytes as a host file, a groups file and an encoded list. What is read must fold to the same
+ * names. */
 #include "input_file.h"
+#include "topo/groups.h"
 
 enum { NAMES_WORTH_FOLDING = 5000 };
 
@@ -36,6 +37,31 @@ static void check_fold(const struct hostlist *list)
     buffer_free(&folded);
 }
 
+static int source_refuse(const char *command, const char *group, struct buffer *out,
+                         struct error *error)
+{
+    (void)out;
+    return error_set(error, "%s is not run for %s", command, group);
+}
+
+/* A ^ that begins a term would read a file of this machine, so all but those after a digit go. */
+static void check_groups(const uint8_t *bytes, size_t length)
+{
+    char *text = memory_copy(bytes, length);
+    for (size_t i = 0; i < length; i++)
+        if (text[i] == '^' && (i == 0 || text[i - 1] < '0' || text[i - 1] > '9'))
+            text[i] = '!';
+    struct host_groups groups = {.path = "groups", .ask = source_refuse};
+    struct hostlist *all = hostlist_new();
+    struct error error;
+    if (host_groups_parse(&groups, text, &error) == 0 &&
+        hostlist_select_all(all, &groups, &error) == 0)
+        check_fold(all);
+    hostlist_free(all);
+    host_groups_free(&groups);
+    free(text);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
@@ -44,6 +70,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     if (ranges_are_small(bytes, length) &&
         hostlist_add_file(read, input_file(bytes, length), &error) == 0 && hostlist_count(read))
         check_fold(read);
+    if (ranges_are_small(bytes, length))
+        check_groups(bytes, length);
     struct cursor cursor = cursor_of((struct span){(const char *)bytes, length});
     hostlist_decode(decoded, &cursor);
     struct buffer folded = {0};

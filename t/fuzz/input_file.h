@@ -1,6 +1,5 @@
 /* A fuzzer's input as a file, for parsers that take a path. */
-#ifndef T_FUZZ_INPUT_FILE_H
-#define T_FUZZ_INPUT_FILE_H
+#pragma once
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -20,5 +19,3 @@ static inline const char *input_file(const void *bytes, size_t length)
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     return path;
 }
-
-#endif

@@ -6,22 +6,13 @@ static const char table[] = "k,n,x,t,Use %\n"
                             "b c,9223372036854775807,-1e300,2026-01-01T00:00:02.5Z,-\n"
                             ",-7,,1970-01-01,100%\n";
 
-/* The C library's compiler of patterns takes time and memory exponential in their repeats. */
-static bool is_costly(const char *where)
-{
-    size_t repeats = 0;
-    for (const char *at = where; at && *at; at++)
-        repeats += *at == '{' ? 3 : strchr("*+?\\", *at) != NULL;
-    return repeats > 3;
-}
-
 /* A sample may last 100,000 intervals, and gives a row for each: too slow under the fuzzer. */
 static bool spans_far(const char *ops)
 {
-    struct plan plan;
+    struct reduce_plan plan;
     struct error error;
-    bool far = plan_parse(&plan, ops, NULL, NULL, 0, &error) == 0 && plan.shape == OP_ALIGN &&
-               plan.span > 1000 * grid_edge(&plan.grid, 1);
+    bool far = plan_parse(&plan, &(struct plan_request){.ops = ops}, &error) == 0 &&
+               plan.shape == OP_ALIGN && plan.span > 1000 * intervals_edge(&plan.intervals, 1);
     plan_release(&plan);
     return far;
 }
@@ -49,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     const char *groups = strsep(&rest, "\n");
     command.groups = groups && *groups ? groups : NULL;
     command.where = rest && *rest ? rest : NULL;
-    if (!is_costly(command.where) && !spans_far(command.ops))
+    if (!spans_far(command.ops))
         command_check(&command);
     free(text);
     return 0;

@@ -1,5 +1,5 @@
 /* Fuzzes the Netpbm reader: whatever it takes must come back the same from what is then written. */
-#include "picture/codecs.h"
+#include "image/codecs.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,47 +6,55 @@
 #include "tree/message.h"
 #include "tree/stream.h"
 
-enum { LINKS_MOST = 64 };
+enum { LINKS_MAX = 64 };
 
-static void link_ignore(void *context, struct link *link)
+static void link_ignore(struct link *link)
+{
+    (void)link;
+}
+
+static void link_begin(void *context, struct link *link)
 {
     (void)context;
     (void)link;
 }
 
-static void stream_ignore(void *context, struct stream *stream)
+static void stream_ignore(struct stream *stream)
 {
-    (void)context;
     (void)stream;
 }
 
-static void file_ignore(void *context, struct stream *stream, struct span piece)
+static void *stream_begin(void *context, struct stream *stream)
 {
-    (void)piece;
-    stream_ignore(context, stream);
+    (void)stream;
+    return context;
 }
 
-static double cpu_fake(void *context, struct stream *stream)
+static void file_ignore(struct stream *stream, struct span piece)
 {
-    stream_ignore(context, stream);
+    (void)piece;
+    stream_ignore(stream);
+}
+
+static double cpu_fake(struct stream *stream)
+{
+    stream_ignore(stream);
     return 0;
 }
 
-static double clock_fake(void *context)
+static double clock_fake(void)
 {
-    (void)context;
     return 1;
 }
 
-static bool link_is_held_up(void *context, const struct link *link)
+static bool link_is_held_up(const struct link *link)
 {
-    (void)context;
     return link->plan->first_rank % 2;
 }
 
-static const struct node_driver driver = {NULL,          link_ignore,   link_ignore,
-                                          stream_ignore, stream_ignore, file_ignore,
-                                          cpu_fake,      clock_fake,    link_is_held_up};
+static const struct node_driver driver = {
+    NULL,        link_begin, link_ignore, stream_begin,    stream_ignore,
+    file_ignore, cpu_fake,   clock_fake,  link_is_held_up, false};
 
 static struct node *node_make(bool is_root)
 {
@@ -56,7 +64,12 @@ static struct node *node_make(bool is_root)
     CHECK(hostlist_add(hosts, "n[1-7]", &error) == 0, "%s", error.text);
     struct hello hello = {.epoch = 1,
                           .parent_name = none,
-                          .settings = {1, 2.5, 60, 20, none, none, false, 0, 0},
+                          .settings = {.tree_id = 1,
+                                       .heartbeat = 2.5,
+                                       .grace = 60,
+                                       .connect_timeout = 20,
+                                       .rsh = none,
+                                       .user = none},
                           .plan = plan_of_hosts(hosts, 1, 2)};
     hostlist_free(hosts);
     hello.plan->depth = is_root ? 0 : 2;
@@ -76,7 +89,7 @@ static size_t links_tend(struct node *node, double now)
 {
     size_t count = 0;
     for (struct link *link = node->links; link; link = link->next, count++) {
-        if (!link->upward && link->state == LINK_REACHING)
+        if (!link->upward && link->state == LINK_CONNECTING)
             node_link_opened(node, link, now);
         for (struct message message; link->out.length;
              buffer_drop(&link->out, message.whole.length))
@@ -88,7 +101,7 @@ static size_t links_tend(struct node *node, double now)
 /* Millions of hosts are within the limits, but would take all of the fuzzer's time. */
 static bool tree_is_small(const struct node *node, size_t link_count)
 {
-    return link_count > 0 && link_count <= LINKS_MOST && node->plan->end_rank < 1000;
+    return link_count > 0 && link_count <= LINKS_MAX && node->plan->end_rank < 1000;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
@@ -97,7 +110,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     struct cursor input = cursor_of((struct span){(const char *)bytes, length});
     struct node *node = node_make(cursor_u8(&input) & 1);
     double now = 0;
-    for (size_t count; input.left && node->fate == FATE_RUNNING &&
+    for (size_t count; input.left && node->exit_reason == NODE_RUNNING &&
                        tree_is_small(node, count = links_tend(node, now));) {
         uint8_t choice = cursor_u8(&input), size = cursor_u8(&input);
         struct link *link = node->links;

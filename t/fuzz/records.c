@@ -3,40 +3,20 @@
  * reach the payloads. The first byte picks the output and whether there are two inputs.
  */
 #include <fcntl.h>
-#include <zlib.h>
 
+#include "checksums.h"
+#include "input/gather.h"
 #include "input_file.h"
-#include "table/frame.h"
-#include "table/view.h"
-#include "wave/gather.h"
+#include "output/view.h"
 
 /* A few bytes can stand for millions of rows, which would only slow the search. */
-enum { ROWS_MOST = 10000 };
+enum { ROWS_MAX = 10000 };
 
 static size_t row_count;
 
-static void checksums_mend(char *bytes, size_t length)
-{
-    struct frame frame;
-    struct error error;
-    for (size_t at = 0; at + 2 * (size_t)FRAME_HEADER <= length; at += frame.whole.length) {
-        char *header =
-            bytes + at + (memcmp(bytes + at, FRAME_MAGIC, FRAME_HEADER) ? 0 : FRAME_HEADER);
-        header[7] = '\xa5';
-        for (size_t i = 0; i < 7; i++)
-            header[7] = (char)(header[7] ^ header[i]);
-        if (frame_measure((struct span){bytes + at, length - at}, &frame, &error) <= 0 ||
-            frame.whole.length > length - at)
-            return;
-        char *checksum = bytes + at + frame.whole.length - sizeof(uint32_t);
-        uint32_t sum = (uint32_t)crc32(0, (Bytef *)header, (uInt)(checksum - header));
-        memcpy(checksum, &sum, sizeof sum);
-    }
-}
-
 static int rows_show(void *view, unsigned worker, const struct batch *batch, struct error *error)
 {
-    if ((row_count += batch->row_count) > ROWS_MOST)
+    if ((row_count += batch->row_count) > ROWS_MAX)
         return error_set(error, "enough");
     return view_rows(view, worker, batch, error);
 }
@@ -60,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     struct writer *writer = writer_new(sink, "output", &form);
     struct view_options shown = {.names = keys, .key_count = choice >> 4 & 1, .limit = UINT64_MAX};
     struct view *view = view_new(&shown, writer);
-    struct consumer consumer = {view, view_offer, rows_show, .wave = view_wave};
+    struct consumer consumer = {view, view_on_schema, rows_show, .wave = view_wave};
     struct gather_options options = {.every_rows = choice & 32 ? 2 : 0};
     struct error error = {0};
     row_count = 0;

@@ -14,16 +14,25 @@ static const struct command commands[] = {
     {.ops = "classes", .shows_diff = true},
     {.ops = "fold"},
     {.ops = "fold", .drawing = DRAWING_DOT},
+    {.groups = "k", .ops = "quantile:v:0.3,unique:v,hosts"},
+    {.ops = "corr:v:w,least:v,argmax:v:w,sdp:v"},
+    {.groups = "k", .ops = "first:2", .order = "v:desc,w"},
 };
 
 static void state_wrap(const struct command *command, struct span entries, struct buffer *out)
 {
-    struct plan plan;
+    struct reduce_plan plan;
     struct error error;
-    CHECK(plan_parse(&plan, command->ops, command->groups, NULL, 0, &error) == 0, "%s", error.text);
+    CHECK(plan_parse(&plan,
+                     &(struct plan_request){
+                         .ops = command->ops, .groups = command->groups, .order = command->order},
+                     &error) == 0,
+          "%s", error.text);
     struct scratch_file file = scratch_file_of(span_of(""));
     struct result result = {.writer = writer_new(file.fd, "state", &(struct writer_options){0}),
-                            .maker = plan.maker};
+                            .maker = plan.maker,
+                            .state_name = "state",
+                            .state_field = STATE_FIELD};
     result_column(&result, "", "k", COLUMN_INT);
     buffer_put(&result.entries, entries.data, entries.length);
     CHECK(result_begin(&result, &error) == 0 && result_end(&result, &error) == 0 &&

@@ -42,15 +42,16 @@ TaskPlugin=task/none
 SelectType=select/cons_tres
 MpiDefault=none
 MailProg=/bin/true
+GresTypes=gpu
 SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0
+SchedulerParameters=batch_sched_delay=0,bf_interval=1
 StateSaveLocation=$state/controller
 SlurmctldPidFile=$state/controller.pid
 SlurmctldLogFile=$state/controller.log
 SlurmdSpoolDir=$state/%n
 SlurmdPidFile=$state/%n.pid
 SlurmdLogFile=$state/%n.log
-NodeName=n[1-4] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[17001-17004] CPUs=2
+NodeName=n[1-4] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[17001-17004] CPUs=2 Gres=gpu:2
 PartitionName=all Nodes=ALL Default=YES State=UP
 EOF
 }
@@ -76,6 +77,10 @@ unset "${!SLURM_@}" "${!XDG_@}"
 export SLURM_CONF=$state/slurm.conf HOME=$state/home
 machine_prepare
 config_write > "$SLURM_CONF"
+# Slurm wants a device for each GPU, and any will do.
+ln -s /dev/null "$state/gpu0"
+ln -s /dev/zero "$state/gpu1"
+echo "Name=gpu File=$state/gpu[0-1] Flags=nvidia_gpu_env" > "$state/gres.conf"
 daemons_start
 # This shell stays, as the first process, to reap the daemons' children.
 "$@" || exit

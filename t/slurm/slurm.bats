@@ -35,6 +35,40 @@ peaks_alone() {
     fails 3 n3 spawn -k 2 -- 'echo here; [ $SLURMD_NODENAME != n3 ]'
 }
 
+@test "every component of a heterogeneous job takes part, under salloc and sbatch" {
+    run -0 timeout 120 salloc --quiet -N2 : -N2 tbon-spawn --launcher slurm -k 1 -r cat 'echo $SLURMD_NODENAME'
+    equal "$output" n{1..4}
+    printf '%s\n' '#!/bin/sh' "tbon-spawn --launcher slurm -r cat -o out 'echo \$SLURMD_NODENAME \$SLURM_GPUS_ON_NODE'" > job
+    timeout 120 sbatch --quiet --wait -N2 --gpus=2 : -N2 job
+    equal "$(cat out)" 'n1 1' 'n2 1' n3 n4
+}
+
+@test "each node of an allocation with GPUs runs the command, with the GPUs that the job has there" {
+    gpus() {
+        timeout 120 salloc --quiet "$@" tbon-spawn --launcher slurm -k 2 -r cat 'echo $CUDA_VISIBLE_DEVICES'
+    }
+    equal "$(gpus -N4 --gpus=4)" 0 0 0 0
+    equal "$(gpus -N4 --gpus=6)" 0,1 0,1 0 0
+    equal "$(gpus -N2 --gpus-per-node=2)" 0,1 0,1
+    equal "$(gpus -N2 --gres=gpu:2)" 0,1 0,1
+    equal "$(gpus -N2 --ntasks-per-node=2 --gpus=4)" 0,1 0,1
+    equal "$(gpus -N2 -n4 --gpus-per-task=1)" 0,1 0,1
+}
+
+@test "the user's defaults for srun do not reach the tree's connections" {
+    SLURM_LABELIO=1 SLURM_STDOUTMODE=none SLURM_DEBUG=1 SLURM_EXACT=1 SLURM_EXCLUSIVE='' \
+        run -0 spawn -k 2 -r cat 'echo $SLURMD_NODENAME'
+    equal "$output" n{1..4}
+}
+
+@test "a stalled node keeps its step and its answer, and so does the child that is adopted from it" {
+    run -0 spawn -k 1 --heartbeat 0.25 --grace 4 -r cat 'case $TBON_RANK in
+        1) sleep 1; kill -STOP $PPID; sleep 3; kill -CONT $PPID ;;
+        2) sleep 9 ;;
+        esac; echo $SLURMD_NODENAME'
+    equal "$output" n{1..4}
+}
+
 @test "outside an allocation, the launcher says so" {
     fails 2 salloc tbon-spawn --launcher slurm -- true
 }

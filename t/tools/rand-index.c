@@ -3,7 +3,7 @@
  * of the same points. Each file has a whole number a line.
  */
 #include "../unit/check.h"
-#include "cluster/key_table.h"
+#include "points/key_table.h"
 
 static bool label_read(FILE *file, uint64_t *label)
 {

@@ -15,10 +15,10 @@
 
 #include "../unit/check.h"
 #include "base/io.h"
-#include "table/frame.h"
-#include "table/payload.h"
+#include "records/frame.h"
+#include "records/payload.h"
 
-enum { LIST_MOST = 64 };
+enum { LIST_MAX = 64 };
 
 static struct buffer out;
 static size_t field_count = 1;
@@ -50,18 +50,18 @@ static void batch_put(const struct batch *batch, size_t count)
 
 static void tables_put(char *rest)
 {
-    struct field fields[LIST_MOST];
-    for (field_count = 0; rest && field_count < LIST_MOST; field_count++)
+    struct field fields[LIST_MAX];
+    for (field_count = 0; rest && field_count < LIST_MAX; field_count++)
         fields[field_count] = (struct field){strsep(&rest, ","), COLUMN_INT};
     head_put(&(struct head){"", 1, &(struct table){"", field_count, fields}});
 }
 
 static void rows_put(char *rest)
 {
-    int64_t values[LIST_MOST];
-    struct column columns[LIST_MOST];
+    int64_t values[LIST_MAX];
+    struct column columns[LIST_MAX];
     struct batch batch = {.columns = columns};
-    while (rest && batch.row_count < LIST_MOST)
+    while (rest && batch.row_count < LIST_MAX)
         values[batch.row_count++] = (int64_t)number_take(&rest, 0);
     for (size_t i = 0; i < field_count; i++)
         columns[i] = (struct column){.type = COLUMN_INT, .values = values};

@@ -4,7 +4,7 @@
 #include "check.h"
 #include "tbon.h"
 
-enum { COLUMNS_MOST = 8 };
+enum { COLUMNS_MAX = 8 };
 
 static void row_copy(void *tbon, const struct tbon_row *row)
 {
@@ -24,9 +24,9 @@ static void misuse_check(void)
 
 int main(int argc, char **argv)
 {
-    CHECK(argc > 2 && argc - 2 <= COLUMNS_MOST, "usage: api FLAGS NAME:TYPE...");
+    CHECK(argc > 2 && argc - 2 <= COLUMNS_MAX, "usage: api FLAGS NAME:TYPE...");
     misuse_check();
-    struct tbon_column in[COLUMNS_MOST], out[COLUMNS_MOST];
+    struct tbon_column in[COLUMNS_MAX], out[COLUMNS_MAX];
     size_t count = (size_t)argc - 2;
     for (size_t i = 0; i < count; i++) {
         char *word = argv[i + 2];

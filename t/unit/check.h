@@ -1,6 +1,5 @@
 /* The assertion of the unit tests: says where and why, and ends the program with a failure. */
-#ifndef T_UNIT_CHECK_H
-#define T_UNIT_CHECK_H
+#pragma once
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,5 +13,3 @@
             exit(1);                                                                               \
         }                                                                                          \
     } while (0)
-
-#endif

@@ -1,11 +1,11 @@
 /* Every cut of a stream, except between segments, and every flipped bit is a failure. */
 #include "../fuzz/input_file.h"
-#include "table/frame.h"
-#include "wave/gather.h"
+#include "input/gather.h"
+#include "records/frame.h"
 
-static int offer_take(void *context, struct offer *offer, struct error *error)
+static int schema_take(void *context, struct schema *schema, struct error *error)
 {
-    (void)context, (void)offer, (void)error;
+    (void)context, (void)schema, (void)error;
     return 0;
 }
 
@@ -18,7 +18,7 @@ static int rows_take(void *context, unsigned worker, const struct batch *batch, 
 static bool stream_fails(const char *bytes, size_t length)
 {
     char *path = (char *)input_file(bytes, length);
-    struct consumer consumer = {.offer = offer_take, .rows = rows_take};
+    struct consumer consumer = {.schema = schema_take, .rows = rows_take};
     struct error error = {0};
     if (gather_run(&path, 1, &(struct gather_options){0}, &consumer, &error) >= 0)
         return false;

@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "check.h"
 
-enum { TERMS_MOST = 60 };
+enum { TERMS_MAX = 60 };
 
 static double sum_of(const double *terms, size_t count, uint64_t divisor)
 {
@@ -73,7 +73,7 @@ static void check_integers(uint64_t *seed)
     }
     bool fits = exact_sum_integer(&sum, &value);
     CHECK(fits == (expected == (int64_t)expected) && (!fits || value == expected), "integer sum");
-    CHECK(exact_sum_variance(&shifted, &squares, (uint64_t)count) ==
+    CHECK(exact_sum_variance(&shifted, &squares, (uint64_t)count, (uint64_t)count - 1) ==
               (double)(count * small_squares - small_sum * small_sum) /
                   (double)(count * (count - 1)),
           "variance far from zero");
@@ -85,7 +85,7 @@ static void check_any_grouping(uint64_t *seed)
     struct exact_sum whole = {0}, parts[3] = {{0}};
     struct buffer expected = {0}, actual = {0};
     int spread = 1 << random_below(seed, 11);
-    for (uint64_t left = random_below(seed, TERMS_MOST); left > 0; left--) {
+    for (uint64_t left = random_below(seed, TERMS_MAX); left > 0; left--) {
         double term = random_double(seed, spread);
         exact_sum_add(&whole, term);
         exact_sum_add(&parts[random_below(seed, 3)], term);

@@ -4,10 +4,10 @@
 #include "check.h"
 #include "reduce/leaves.h"
 
-enum { NAMES_MOST = 400 };
+enum { NAMES_MAX = 400 };
 
 struct names {
-    char text[NAMES_MOST][64];
+    char text[NAMES_MAX][64];
     size_t count;
 };
 
@@ -153,22 +153,22 @@ static void check_ranges_stay_small(void)
     hostlist_free(list);
 }
 
-static void check_miscounted_crowd_is_refused(void)
+static void check_miscounted_host_bag_is_refused(void)
 {
-    struct crowd crowd = {0};
-    crowd_add(&crowd, &(struct leaf){.host = (char[]){"n1"}});
+    struct host_bag bag = {0};
+    host_bag_add(&bag, &(struct leaf_output){.host = (char[]){"n1"}});
     for (int count = 0; count < 3; count++) {
         struct buffer bytes = {0};
         buffer_put_varint(&bytes, (uint64_t)count);
-        hostlist_encode(crowd.hosts, &bytes);
+        hostlist_encode(bag.hosts, &bytes);
         struct cursor cursor = cursor_of(buffer_span(&bytes));
-        struct crowd merged = {0};
-        crowd_merge(&merged, &cursor);
+        struct host_bag merged = {0};
+        host_bag_merge(&merged, &cursor);
         CHECK(cursor_done(&cursor) == (count == 1), "one name for %d", count);
-        crowd_free(&merged);
+        host_bag_free(&merged);
         buffer_free(&bytes);
     }
-    crowd_free(&crowd);
+    host_bag_free(&bag);
 }
 
 int main(void)
@@ -188,6 +188,6 @@ int main(void)
         hostlist_free(list);
     }
     check_ranges_stay_small();
-    check_miscounted_crowd_is_refused();
+    check_miscounted_host_bag_is_refused();
     return 0;
 }

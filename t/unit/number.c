@@ -144,7 +144,8 @@ static void kinds_check(void)
     for (size_t i = 0; i < COUNT_OF(not_times); i++)
         CHECK(number_parse_time(span_of(not_times[i]), &number) == NUMBER_INVALID, "%s",
               not_times[i]);
-    number_parse_styled(span_of("5,6%"), (struct number_style){',', true}, &number);
+    number_parse_styled(span_of("5,6%"), (struct number_style){.point = ',', .share = true},
+                        &number);
     CHECK(number.real == 0.056, "%a", number.real);
 }
 

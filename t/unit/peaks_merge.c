@@ -3,11 +3,11 @@
 
 #include "base/memory.h"
 #include "check.h"
-#include "cluster/agglomerate.h"
-#include "cluster/grid.h"
-#include "cluster/summary.h"
+#include "meanshift/agglomerate.h"
+#include "points/grid.h"
+#include "points/summary.h"
 
-enum { TRIALS = 48, PARTS = 6, TEST_DIMENSIONS_MOST = 6 };
+enum { TRIALS = 48, PARTS = 6, TEST_DIMENSIONS_MAX = 6 };
 
 static uint64_t random_state;
 
@@ -17,24 +17,24 @@ static size_t below(size_t bound)
 }
 
 /* With repeats, values on the edges of cells, and at times wild weights and far outliers. */
-static struct cloud cloud_random(size_t dimensions, size_t count, bool wild)
+static struct point_set point_set_random(size_t dimensions, size_t count, bool wild)
 {
-    struct cloud cloud = {.dimensions = dimensions};
+    struct point_set points = {.dimensions = dimensions};
     double field = (double)(1 + below(60)), offset = below(3) ? -field / 2 : 1e9;
     for (size_t i = 0; i < count; i++) {
-        double point[TEST_DIMENSIONS_MOST];
+        double point[TEST_DIMENSIONS_MAX];
         for (size_t j = 0; j < dimensions; j++) {
             point[j] = offset + field * random_unit(&random_state);
             point[j] = below(4) ? point[j] : rint(point[j]);
         }
         if (i && !below(4))
-            memcpy(point, cloud_point(&cloud, below(i)), dimensions * sizeof *point);
+            memcpy(point, point_set_point(&points, below(i)), dimensions * sizeof *point);
         if (wild && !below(100))
             point[0] = ldexp(offset, (int)below(900));
-        cloud_add(&cloud, point,
-                  wild ? ldexp(1 + random_unit(&random_state), (int)below(40) - 20) : 1);
+        point_set_add(&points, point,
+                      wild ? ldexp(1 + random_unit(&random_state), (int)below(40) - 20) : 1);
     }
-    return cloud;
+    return points;
 }
 
 static struct buffer summary_bytes(struct summary *summary)
@@ -62,15 +62,16 @@ static void summary_move(struct summary *to, struct summary *from)
     }
 }
 
-static struct summary summary_by_parts(const struct summary *empty, const struct cloud *points)
+static struct summary summary_by_parts(const struct summary *empty, const struct point_set *points)
 {
     struct summary parts[PARTS];
     for (size_t i = 0; i < PARTS; i++)
         parts[i] = *empty;
     for (size_t end = points->count, count; end > 0; end -= count) {
         count = 1 + below(MIN(end, points->count / 8 + 1));
-        struct cloud batch = {points->dimensions, count, count, cloud_point(points, end - count),
-                              points->weights + end - count};
+        struct point_set batch = {points->dimensions, count, count,
+                                  point_set_point(points, end - count),
+                                  points->weights + end - count};
         summary_add(&parts[below(1 + below(PARTS))], &batch);
     }
     for (size_t last = PARTS - 1; last > 0; last--)
@@ -78,87 +79,92 @@ static struct summary summary_by_parts(const struct summary *empty, const struct
     return parts[0];
 }
 
-static double cloud_mean(const struct cloud *cloud, size_t dimension)
+static double point_set_mean(const struct point_set *points, size_t dimension)
 {
-    double sum = 0, origin = cloud->coordinates[dimension];
-    for (size_t i = 0; i < cloud->count; i++)
-        sum += cloud->weights[i] * (cloud_point(cloud, i)[dimension] - origin);
-    return origin + sum / cloud_weight(cloud);
+    double sum = 0, origin = points->coordinates[dimension];
+    for (size_t i = 0; i < points->count; i++)
+        sum += points->weights[i] * (point_set_point(points, i)[dimension] - origin);
+    return origin + sum / point_set_weight(points);
 }
 
 static void summary_check(size_t dimensions, size_t count, bool wild)
 {
-    struct cloud points = cloud_random(dimensions, count, wild), kept = {.dimensions = dimensions};
-    bool grid = dimensions <= GRID_DIMENSIONS_MOST;
+    struct point_set points = point_set_random(dimensions, count, wild),
+                     kept = {.dimensions = dimensions};
+    bool grid = dimensions <= GRID_DIMENSIONS_MAX;
     size_t sample_size = 1 + below(count);
+    bool stratified = below(4);
     struct summary whole = grid ? summary_grid(dimensions, grid_width(0.1 + (double)below(99) / 50))
-                                : summary_sample(dimensions, sample_size);
+                           : stratified ? summary_stratified(dimensions, sample_size)
+                                        : summary_sample(dimensions, sample_size);
     struct summary merged = summary_by_parts(&whole, &points);
     summary_add(&whole, &points);
     struct buffer expected = summary_bytes(&whole), found = summary_bytes(&merged);
     CHECK(found.data && expected.data && found.length == expected.length &&
               memcmp(found.data, expected.data, found.length) == 0,
           "the parts do not add up to the whole");
-    summary_cloud(&merged, &kept);
-    CHECK(fabs(cloud_weight(&kept) / cloud_weight(&points) - 1) < 1e-9, "weight was lost");
-    CHECK(grid || kept.count <= sample_size, "%zu points in a sample", kept.count);
+    summary_point_set(&merged, &kept);
+    CHECK(fabs(point_set_weight(&kept) / point_set_weight(&points) - 1) < 1e-9, "weight was lost");
+    CHECK(grid || kept.count <= sample_size + whole.strata.most, "%zu points in a sample",
+          kept.count);
     for (size_t j = wild; grid && j < dimensions; j++)
-        CHECK(fabs(cloud_mean(&kept, j) - cloud_mean(&points, j)) < 1e-6, "the mean has moved");
+        CHECK(fabs(point_set_mean(&kept, j) - point_set_mean(&points, j)) < 1e-6,
+              "the mean has moved");
     buffer_free(&expected);
     buffer_free(&found);
     summary_free(&whole);
     summary_free(&merged);
-    cloud_free(&kept);
-    cloud_free(&points);
+    point_set_free(&kept);
+    point_set_free(&points);
 }
 
-static void plain_merge_once(struct cloud *centres, enum linkage linkage)
+static void plain_merge_once(struct point_set *centres, enum linkage linkage)
 {
     size_t kept = 0, gone = 1, dimensions = centres->dimensions;
     double least = INFINITY, *sizes = centres->weights;
     for (size_t a = 0; a < centres->count; a++)
         for (size_t b = a + 1; b < centres->count; b++) {
-            double cost =
-                distance_squared(cloud_point(centres, a), cloud_point(centres, b), dimensions);
+            double cost = distance_squared(point_set_point(centres, a), point_set_point(centres, b),
+                                           dimensions);
             if (linkage == LINKAGE_WARD)
                 cost *= sizes[a] * sizes[b] / (sizes[a] + sizes[b]);
             if (cost < least)
                 least = cost, kept = a, gone = b;
         }
-    double *centre = cloud_point(centres, kept), *other = cloud_point(centres, gone);
+    double *centre = point_set_point(centres, kept), *other = point_set_point(centres, gone);
     for (size_t j = 0; j < dimensions; j++)
         centre[j] =
             (centre[j] * sizes[kept] + other[j] * sizes[gone]) / (sizes[kept] + sizes[gone]);
     sizes[kept] += sizes[gone];
     sizes[gone] = sizes[--centres->count];
-    memmove(other, cloud_point(centres, centres->count), dimensions * sizeof *other);
+    memmove(other, point_set_point(centres, centres->count), dimensions * sizeof *other);
 }
 
 static void agglomerate_check(size_t dimensions, size_t count, enum linkage linkage)
 {
-    struct cloud expected = {.dimensions = dimensions};
+    struct point_set expected = {.dimensions = dimensions};
     struct peaks found = {expected, memory_new(count, sizeof(double))};
     for (size_t i = 0; i < count; i++) {
-        double point[TEST_DIMENSIONS_MOST];
+        double point[TEST_DIMENSIONS_MAX];
         for (size_t j = 0; j < dimensions; j++)
             point[j] = random_unit(&random_state);
         found.sizes[i] = (double)(1 + below(50));
-        cloud_add(&expected, point, found.sizes[i]);
-        cloud_add(&found.cloud, point, 1);
+        point_set_add(&expected, point, found.sizes[i]);
+        point_set_add(&found.points, point, 1);
     }
     size_t wanted = 1 + below(count);
     while (expected.count > wanted)
         plain_merge_once(&expected, linkage);
-    cloud_sort(&expected, ORDER_HEAVIEST);
+    point_set_sort(&expected, ORDER_HEAVIEST);
     agglomerate(&found, wanted, linkage);
-    CHECK(found.cloud.count == wanted, "%zu clusters, not %zu", found.cloud.count, wanted);
+    CHECK(found.points.count == wanted, "%zu clusters, not %zu", found.points.count, wanted);
     for (size_t i = 0; i < wanted; i++)
         CHECK(found.sizes[i] == expected.weights[i] &&
-                  distance_squared(cloud_point(&found.cloud, i), cloud_point(&expected, i),
+                  distance_squared(point_set_point(&found.points, i), point_set_point(&expected, i),
                                    dimensions) < 1e-24,
               "cluster %zu differs", i);
     peaks_free(&found);
-    cloud_free(&expected);
+    point_set_free(&expected);
 }
 
 /* An argument is a number of trials. */
@@ -168,7 +174,7 @@ int main(int argc, char **argv)
     for (long trial = 0; trial < trials; trial++) {
         fprintf(stderr, "seed %ld\r", trial);
         random_state = hash_mix((uint64_t)trial);
-        size_t dimensions = 1 + below(TEST_DIMENSIONS_MOST);
+        size_t dimensions = 1 + below(TEST_DIMENSIONS_MAX);
         summary_check(dimensions, 1 + below(trial % 2 ? 40000 : 100), below(2));
         agglomerate_check(dimensions, 1 + below(80), below(2) ? LINKAGE_WARD : LINKAGE_CENTROID);
     }

@@ -40,7 +40,7 @@ static struct outcome search_check(const struct model *model, bool partial, uint
     placement_start(&greedy, &model->problem);
     placement_start(&best, &model->problem);
     greedy_place(&greedy, STRATEGY_CONCENTRATE, partial);
-    size_t bound = best_place(&best, partial, &(struct budget){.most = STEPS});
+    size_t bound = best_place(&best, partial, &(struct budget){.limit = STEPS});
     struct outcome outcome = {nodes_count(model, best.node_of), bound, best.unplaced_count};
     model_check_rules(model, best.node_of, seed);
     if (partial)

@@ -67,7 +67,7 @@ struct hearing {
     size_t count;
 };
 
-static void refusal_check(void *context, uint32_t task, const struct refusal *refusal)
+static void refusal_check(void *context, uint32_t task, const struct task_refusal *refusal)
 {
     struct hearing *hearing = context;
     bool fits = node_choose(hearing->model, hearing->node_of, task, false) != NONE;

@@ -1,6 +1,5 @@
 /* Random placement problems in hundredths, and the rules written out plainly to judge them by. */
-#ifndef T_UNIT_PLACE_MODEL_H
-#define T_UNIT_PLACE_MODEL_H
+#pragma once
 
 #include "base/hash.h"
 #include "base/memory.h"
@@ -15,7 +14,7 @@ enum { MODEL_TASKS = 60, MODEL_NODES = 24, MODEL_RESOURCES = 3, MODEL_ROWS = 4 }
 
 struct model {
     size_t task_count, node_count, resource_count;
-    struct task tasks[MODEL_TASKS];
+    struct place_task tasks[MODEL_TASKS];
     int64_t demands[MODEL_TASKS][MODEL_RESOURCES], capacities[MODEL_NODES][MODEL_RESOURCES];
     struct model_table {
         size_t count;
@@ -95,14 +94,14 @@ static inline void model_state(struct model *model, size_t service_count)
 {
     size_t count = model->resource_count;
     struct problem *problem = &model->problem;
-    *problem = (struct problem){model->task_count,
-                                model->node_count,
-                                service_count,
-                                count,
-                                memory_copy(model->tasks, sizeof model->tasks),
-                                memory_new(MODEL_TASKS, sizeof *model->demands),
-                                memory_new(MODEL_NODES, sizeof *model->capacities),
-                                problem->correction};
+    *problem = (struct problem){.task_count = model->task_count,
+                                .node_count = model->node_count,
+                                .service_count = service_count,
+                                .resource_count = count,
+                                .tasks = memory_copy(model->tasks, sizeof model->tasks),
+                                .demands = memory_new(MODEL_TASKS, sizeof *model->demands),
+                                .capacities = memory_new(MODEL_NODES, sizeof *model->capacities),
+                                .correction = problem->correction};
     for (size_t r = 0; r < count; r++) {
         for (size_t task = 0; task < model->task_count; task++)
             problem->demands[task * count + r] = model->demands[task][r] * HUNDREDTH;
@@ -133,9 +132,9 @@ static inline void model_draw(struct model *model, uint64_t seed, size_t tasks_m
     }
     static const enum stream_type types[] = {STREAM_PAL, STREAM_PAL, STREAM_PAL,
                                              STREAM_NIL, STREAM_NIL, STREAM_HD};
-    for (struct task *task = model->tasks; task < model->tasks + model->task_count; task++) {
-        *task =
-            (struct task){types[typed ? random_below(&seed, COUNT_OF(types)) : 0], 1, NONE, NONE};
+    for (struct place_task *task = model->tasks; task < model->tasks + model->task_count; task++) {
+        *task = (struct place_task){types[typed ? random_below(&seed, COUNT_OF(types)) : 0], 1,
+                                    NONE, NONE};
         if (task->type == STREAM_NIL || random_below(&seed, 4) == 0)
             task->streams = task->type == STREAM_NIL ? 0 : (uint32_t)random_below(&seed, 4);
         if (service_count && random_below(&seed, 4))
@@ -168,5 +167,3 @@ static inline void model_check_services(const struct model *model, const uint32_
                       model->tasks[b].running_on != NONE || node_of[b] == NONE,
                   "seed %llu, tasks %zu and %zu", (unsigned long long)seed, a, b);
 }
-
-#endif

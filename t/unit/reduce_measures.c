@@ -3,7 +3,7 @@
 
 #include "reduce_tree.h"
 
-enum { ROWS_MOST = 12000, INTERVAL = 4, BIN_WIDTH = 250 };
+enum { ROWS_MAX = 12000, INTERVAL = 4, BIN_WIDTH = 250 };
 
 /* In the order of results. */
 static const char *const keys[] = {"",   "-3", "007", "7",   "7.5",
@@ -17,12 +17,12 @@ struct row {
     double wild;
 };
 
-static struct row rows[ROWS_MOST];
+static struct row rows[ROWS_MAX];
 static size_t row_count, key_count;
 
 static void rows_make(void)
 {
-    static const size_t sizes[] = {1, 4, 30, 300, 300, ROWS_MOST}, ranges[] = {5, 3000, 1 << 20};
+    static const size_t sizes[] = {1, 4, 30, 300, 300, ROWS_MAX}, ranges[] = {5, 3000, 1 << 20};
     row_count = below(sizes[below(COUNT_OF(sizes))] + 1);
     key_count = 1 + below(row_count > 1000 ? 2 : COUNT_OF(keys));
     size_t range = ranges[below(COUNT_OF(ranges))];
@@ -79,7 +79,7 @@ static struct buffer agreed_result(const struct command *command, char **at)
     for (size_t i = 0; i < row_count; i++)
         row_put(&rows[i], &all);
     struct buffer result = command_run(command, &all, 1, FORMAT_CSV);
-    size_t count = 1 + below(LEAVES_MOST);
+    size_t count = 1 + below(LEAVES_MAX);
     /* In records, a row that --where drops can make floats of the whole numbers beside it. */
     struct forest one = forest_make(count, !command->where);
     struct forest other = forest_make(count, !command->where);
@@ -162,7 +162,7 @@ static void check_moments(char **at, const double *values, size_t count)
 /* With `key` past the last, all rows are one group. */
 static void check_group(char **at, size_t key, bool is_filtered)
 {
-    static double values[ROWS_MOST];
+    static double values[ROWS_MAX];
     size_t count = 0, value_count = 0;
     int64_t most = INT64_MIN;
     for (const struct row *row = rows; row < rows + row_count; row++) {
@@ -216,7 +216,7 @@ static void wild_trial(void)
 
 static void hist_trial(void)
 {
-    static double bins[ROWS_MOST];
+    static double bins[ROWS_MAX];
     size_t count = 0;
     for (size_t i = 0; i < row_count; i++)
         if (rows[i].has_x)

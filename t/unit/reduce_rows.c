@@ -5,13 +5,13 @@
 #include "table/builder.h"
 #include "topo/hostlist.h"
 
-enum { ROWS_MOST = 200, GROUPS = 3, LINES_MOST = 12, LENGTH_MOST = 9 };
+enum { ROWS_MAX = 200, GROUPS = 3, LINES_MAX = 12, LENGTH_MAX = 9 };
 
 struct row {
     size_t leaf, group, value, tag;
 };
 
-static struct row rows[ROWS_MOST];
+static struct row rows[ROWS_MAX];
 static size_t row_count;
 
 /* Ties are common. */
@@ -30,7 +30,7 @@ static struct forest rows_deal(size_t count, bool are_named)
 
 static void rows_make(void)
 {
-    row_count = below(below(2) ? ROWS_MOST : 6);
+    row_count = below(below(2) ? ROWS_MAX : 6);
     for (struct row *row = rows; row < rows + row_count; row++) {
         row->group = below(GROUPS);
         row->value = below(25);
@@ -49,7 +49,7 @@ static int rows_compare(const void *left, const void *right)
 static void top_trial(void)
 {
     rows_make();
-    size_t count = 1 + below(LEAVES_MOST), k = 1 + below(20);
+    size_t count = 1 + below(LEAVES_MAX), k = 1 + below(20);
     struct forest one = rows_deal(count, false), other = rows_deal(count, false);
     qsort(rows, row_count, sizeof *rows, rows_compare);
     struct buffer expected = {0}, ops = {0};
@@ -78,7 +78,7 @@ static void check_named(const char *ops, struct forest *forest, struct buffer *e
 static void concat_trial(void)
 {
     rows_make();
-    struct forest forest = rows_deal(1 + below(LEAVES_MOST), true);
+    struct forest forest = rows_deal(1 + below(LEAVES_MAX), true);
     struct buffer expected = {0};
     buffer_put_text(&expected, "_host\tg\tv\ttag\n");
     for (size_t leaf = 0; leaf < forest.count; leaf++)
@@ -107,7 +107,7 @@ static void classes_trial(void)
                                              {"a\n", "a"},
                                              {"a\nb\n", "a\\nb"},
                                              {"b, and more than that\n", "b, and more than that"}};
-    struct forest forest = {.count = 1 + below(LEAVES_MOST), .are_named = true};
+    struct forest forest = {.count = 1 + below(LEAVES_MAX), .are_named = true};
     unsigned sets[COUNT_OF(outputs)] = {0};
     for (size_t leaf = 0; leaf < forest.count; leaf++) {
         size_t class = below(COUNT_OF(outputs));
@@ -116,7 +116,7 @@ static void classes_trial(void)
     }
     struct buffer expected = {0};
     buffer_put_text(&expected, "hosts\tcount\toutput\n");
-    for (int size = LEAVES_MOST; size > 0; size--)
+    for (int size = LEAVES_MAX; size > 0; size--)
         for (size_t class = 0; class < COUNT_OF(outputs); class ++)
             if (__builtin_popcount(sets[class]) == size) {
                 hosts_put(sets[class], &expected);
@@ -134,7 +134,7 @@ static void fold_trial(void)
                  {"a;b c", 0}, {"b", -1},      {"b;a", 5}, {"b;a;a", 6}};
     size_t counts[COUNT_OF(paths)] = {0}, selves[COUNT_OF(paths)] = {0};
     unsigned sets[COUNT_OF(paths)] = {0};
-    struct forest forest = {.count = 1 + below(LEAVES_MOST), .are_named = true};
+    struct forest forest = {.count = 1 + below(LEAVES_MAX), .are_named = true};
     for (size_t lines = below(30); lines > 0; lines--) {
         size_t leaf = below(forest.count), path = below(COUNT_OF(paths)), count = 1 + below(1000);
         buffer_printf(&forest.leaves[leaf], "%s %zu\n", paths[path].text, count);
@@ -157,7 +157,7 @@ static void fold_trial(void)
     check_named("fold", &forest, &expected);
 }
 
-static void arrays_write(int64_t (*arrays)[LENGTH_MOST], size_t count, size_t length,
+static void arrays_write(int64_t (*arrays)[LENGTH_MAX], size_t count, size_t length,
                          struct buffer *out)
 {
     static const struct field fields[] = {{"g", COLUMN_INT}, {"v", COLUMN_INT_ARRAY}};
@@ -180,7 +180,7 @@ static void arrays_write(int64_t (*arrays)[LENGTH_MOST], size_t count, size_t le
     close(file.fd);
 }
 
-static struct forest arrays_deal(int64_t (*arrays)[LENGTH_MOST], size_t count, size_t length,
+static struct forest arrays_deal(int64_t (*arrays)[LENGTH_MAX], size_t count, size_t length,
                                  size_t leaf_count)
 {
     struct forest forest = {.count = leaf_count};
@@ -196,8 +196,8 @@ static struct forest arrays_deal(int64_t (*arrays)[LENGTH_MOST], size_t count, s
 static void arrays_trial(void)
 {
     enum { COUNT = 8 };
-    int64_t arrays[COUNT][LENGTH_MOST], large = below(2) ? INT64_C(1) << 62 : 0;
-    size_t length = 1 + below(LENGTH_MOST), leaf_count = 1 + below(LEAVES_MOST);
+    int64_t arrays[COUNT][LENGTH_MAX], large = below(2) ? INT64_C(1) << 62 : 0;
+    size_t length = 1 + below(LENGTH_MAX), leaf_count = 1 + below(LEAVES_MAX);
     struct buffer columns[4] = {{0}}, expected = {0};
     for (size_t at = 0; at < length; at++) {
         int64_t sum = 0, least = INT64_MAX, most = INT64_MIN;
@@ -231,7 +231,7 @@ static void arrays_trial(void)
 /* Lines of one letter. */
 static size_t lines_make(char *text)
 {
-    size_t count = below(LINES_MOST + 1);
+    size_t count = below(LINES_MAX + 1);
     for (size_t i = 0; i < count; i++) {
         text[2 * i] = (char)('a' + below(3));
         text[2 * i + 1] = '\n';
@@ -264,9 +264,9 @@ static size_t diff_apply(const char *old, const char *diff, struct buffer *out)
 
 static void diff_trial(void)
 {
-    char old[2 * LINES_MOST + 1] = "", new[2 * LINES_MOST + 1] = "";
+    char old[2 * LINES_MAX + 1] = "", new[2 * LINES_MAX + 1] = "";
     size_t old_count = lines_make(old), new_count = lines_make(new);
-    size_t common[LINES_MOST + 1][LINES_MOST + 1] = {{0}};
+    size_t common[LINES_MAX + 1][LINES_MAX + 1] = {{0}};
     for (size_t i = 0; i < old_count; i++)
         for (size_t j = 0; j < new_count; j++)
             common[i + 1][j + 1] = old[2 * i] == new[2 * j]

@@ -1,20 +1,19 @@
 /* tbon-reduce without a process of its own, from bytes in memory to bytes in memory. */
-#ifndef T_UNIT_REDUCE_RUN_H
-#define T_UNIT_REDUCE_RUN_H
+#pragma once
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/io.h"
 #include "check.h"
+#include "input/gather.h"
 #include "reduce/reducer.h"
-#include "wave/gather.h"
 
-enum { INPUTS_MOST = 16 };
+enum { INPUTS_MAX = 16 };
 
 /* Its command line. */
 struct command {
-    const char *groups, *ops;
+    const char *groups, *ops, *order;
     char *where;
     bool shows_diff;
     enum drawing drawing;
@@ -33,12 +32,13 @@ static inline struct scratch_file scratch_file_of(struct span bytes)
     return file;
 }
 
-static inline int plan_run(struct plan *plan, struct reducer_output output,
+static inline int plan_run(struct reduce_plan *plan, struct reducer_output output,
                            const struct buffer *inputs, size_t count, struct error *error)
 {
-    static const struct gather_options options = {.text = {',', HEADER_PRESENT, NULL}};
-    struct scratch_file files[INPUTS_MOST];
-    char *paths[INPUTS_MOST];
+    static const struct gather_options options = {
+        .text = {.delimiter = ',', .header = HEADER_PRESENT}};
+    struct scratch_file files[INPUTS_MAX];
+    char *paths[INPUTS_MAX];
     for (size_t i = 0; i < count; i++) {
         files[i] = scratch_file_of(buffer_span(&inputs[i]));
         paths[i] = files[i].path;
@@ -56,15 +56,25 @@ static inline int command_try(const struct command *command, const struct buffer
                               size_t count, enum format format, struct buffer *out,
                               struct error *error)
 {
-    struct plan plan;
-    int status = plan_parse(&plan, command->ops, command->groups, &command->where,
-                            command->where != NULL, error);
+    struct reduce_plan plan;
+    struct derivation *derivation = derivation_new();
+    if (command->where && derivation_add(derivation, DERIVE_WHERE, command->where, error) < 0) {
+        derivation_free(derivation);
+        return -1;
+    }
+    int status = plan_parse(&plan,
+                            &(struct plan_request){.ops = command->ops,
+                                                   .groups = command->groups,
+                                                   .order = command->order,
+                                                   .derivation = derivation},
+                            error);
     if (status == 0) {
         plan.shows_diff = command->shows_diff;
         struct scratch_file file = scratch_file_of(span_of(""));
         struct writer *writer =
             writer_new(file.fd, "out", &(struct writer_options){.format = format});
-        status = plan_run(&plan, (struct reducer_output){writer, command->drawing, file.fd, "out"},
+        status = plan_run(&plan,
+                          (struct reducer_output){writer, command->drawing, file.fd, "out", false},
                           inputs, count, error);
         if (status == 0)
             status = io_read_file(file.path, SIZE_MAX, out, error);
@@ -74,5 +84,3 @@ static inline int command_try(const struct command *command, const struct buffer
     plan_release(&plan);
     return status;
 }
-
-#endif

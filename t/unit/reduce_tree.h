@@ -1,13 +1,13 @@
 /* Random trees of reducers over given leaves. */
-#ifndef T_UNIT_REDUCE_TREE_H
-#define T_UNIT_REDUCE_TREE_H
+#pragma once
 
 #include <inttypes.h>
 
 #include "base/hash.h"
+#include "records/frame.h"
 #include "reduce_run.h"
 
-enum { LEAVES_MOST = 9 };
+enum { LEAVES_MAX = 9 };
 
 /* The seed of the trial, for messages, and the state of its random numbers. */
 static uint64_t seed, dice;
@@ -19,8 +19,8 @@ static inline size_t below(size_t bound)
 
 struct forest {
     size_t count;
-    struct buffer leaves[LEAVES_MOST]; /* what each one writes */
-    bool are_named;                    /* leaf 3 has the rank 3 and the host n3 */
+    struct buffer leaves[LEAVES_MAX]; /* what each one writes */
+    bool are_named;                   /* leaf 3 has the rank 3 and the host n3 */
 };
 
 static inline void forest_free(struct forest *forest)
@@ -56,7 +56,7 @@ static inline struct buffer leaf_run(const struct command *command, const struct
 static inline struct buffer subtree_run(const struct command *command, const struct forest *forest,
                                         const size_t *ranks, size_t count)
 {
-    struct buffer children[LEAVES_MOST] = {{0}};
+    struct buffer children[LEAVES_MAX] = {{0}};
     size_t child_count = 0;
     for (size_t first = 0, size; first < count; first += size) {
         size = 1 + below(count - first);
@@ -81,7 +81,7 @@ static inline struct buffer subtree_run(const struct command *command, const str
 /* The records that leave a tree of a random shape, whose leaves arrive in a random order. */
 static inline struct buffer tree_run(const struct command *command, const struct forest *forest)
 {
-    size_t ranks[LEAVES_MOST] = {0};
+    size_t ranks[LEAVES_MAX] = {0};
     for (size_t i = 0; i < forest->count; i++) {
         size_t place = below(i + 1);
         ranks[i] = ranks[place];
@@ -98,6 +98,22 @@ static inline void check_same(const struct command *command, struct buffer *actu
           buffer_string(actual), buffer_string(expected));
 }
 
+/* Leaves that were given text say how they read it, and those that were given records do not. */
+static inline void readings_drop(struct buffer *records)
+{
+    struct frame frame;
+    struct error error;
+    size_t kept = 0;
+    for (size_t at = 0; at < records->length; at += frame.whole.length) {
+        CHECK(frame_parse((struct span){records->data + at, records->length - at}, &frame,
+                          &error) == 1,
+              "no frame at byte %zu", at);
+        memmove(records->data + kept, frame.whole.data, frame.whole.length);
+        kept += frame.kind == FRAME_READING ? 0 : frame.whole.length;
+    }
+    records->length = kept;
+}
+
 /* Two trees give the expected text; and the same state too, unless that lists their leaves. */
 static inline void check_trees(const struct command *command, const struct forest *one,
                                const struct forest *other, enum format format,
@@ -109,6 +125,8 @@ static inline void check_trees(const struct command *command, const struct fores
         check_same(command, &text, expected);
         buffer_free(&text);
     }
+    readings_drop(&first);
+    readings_drop(&second);
     if (!one->are_named)
         check_same(command, &second, &first);
     buffer_free(&first);
@@ -122,5 +140,3 @@ static inline void trials_run(void (*trial)(void), uint64_t count)
         trial();
     }
 }
-
-#endif

@@ -4,8 +4,8 @@
 #include "base/hash.h"
 #include "base/threads.h"
 #include "check.h"
-#include "cluster/segment.h"
-#include "picture/colour_space.h"
+#include "image/colour_space.h"
+#include "meanshift/segment.h"
 
 /* Patches of a few colours, with noise. */
 static struct planes planes_random(uint64_t *seed, size_t width, size_t height)
@@ -27,12 +27,12 @@ static struct planes planes_random(uint64_t *seed, size_t width, size_t height)
 static bool reference_move(const struct planes *planes, const struct segment_options *options,
                            long *at)
 {
-    long sums[2 + PLANES_MOST] = {0}, count = 0, spatial = options->spatial, steps = 0, change = 0;
+    long sums[2 + PLANES_MAX] = {0}, count = 0, spatial = options->spatial, steps = 0, change = 0;
     double radius = options->range * planes->level;
     for (long y = MAX(at[1] - spatial, 0); y <= at[1] + spatial && y < (long)planes->height; y++)
         for (long x = MAX(at[0] - spatial, 0); x <= at[0] + spatial && x < (long)planes->width;
              x++) {
-            long pixel[2 + PLANES_MOST] = {x, y};
+            long pixel[2 + PLANES_MAX] = {x, y};
             float distance = 0;
             for (unsigned p = 0; p < planes->count; p++) {
                 pixel[2 + p] = planes->values[p][(size_t)y * planes->width + (size_t)x];
@@ -60,7 +60,7 @@ static void filter_check(const struct planes *source, struct segment_options opt
         struct planes filtered = segment_filter(source, &options);
         for (int trial = 0; trial < 150; trial++) {
             size_t i = random_below(seed, source->width * source->height);
-            long at[2 + PLANES_MOST] = {(long)(i % source->width), (long)(i / source->width)};
+            long at[2 + PLANES_MAX] = {(long)(i % source->width), (long)(i / source->width)};
             for (unsigned p = 0; p < source->count; p++)
                 at[2 + p] = source->values[p][i];
             for (unsigned move = 0; move < options.iterations; move++)

@@ -16,15 +16,15 @@
 #include "base/threads.h"
 #include "check.h"
 #include "table/place.h"
-#include "table/text_reader.h"
+#include "text/reader.h"
 
-enum { COLUMNS_MOST = 6, CELL_MOST = 48 };
+enum { COLUMNS_MAX = 6, CELL_MAX = 48 };
 enum kind { KIND_INTEGER, KIND_REAL, KIND_TEXT };
 
 struct row {
     uint64_t line;
     size_t start, end; /* in the text */
-    char cells[COLUMNS_MOST][CELL_MOST];
+    char cells[COLUMNS_MAX][CELL_MAX];
     atomic_bool seen;
 };
 
@@ -35,8 +35,8 @@ struct trial {
     bool decimal_commas, has_returns, want_lines, any_order;
     uint64_t oddity; /* one row or field in so many is written unusually */
     size_t width, row_count, first_bad;
-    enum kind kinds[COLUMNS_MOST];
-    enum want wants[COLUMNS_MOST];
+    enum kind kinds[COLUMNS_MAX];
+    enum projection projections[COLUMNS_MAX];
     struct row *rows;
     struct buffer text;
     uint64_t line;
@@ -61,11 +61,11 @@ static void cell_make(struct trial *trial, enum kind kind, char *cell)
         for (size_t i = 0; i < length; i++)
             cell[i] = letters[random_below(&trial->seed, strlen(letters))];
     } else if (odd && one_in(trial, 3)) {
-        snprintf(cell, CELL_MOST, "NA");
+        snprintf(cell, CELL_MAX, "NA");
     } else if (kind == KIND_INTEGER || one_in(trial, 20)) {
-        snprintf(cell, CELL_MOST, "%" PRId64, integer);
+        snprintf(cell, CELL_MAX, "%" PRId64, integer);
     } else {
-        snprintf(cell, CELL_MOST, odd ? "%.*e" : "%.*f", 4 + (int)(bits % 14),
+        snprintf(cell, CELL_MAX, odd ? "%.*e" : "%.*f", 4 + (int)(bits % 14),
                  (random_unit(&trial->seed) - 0.3) * (double)(1 << bits % 20));
     }
 }
@@ -119,7 +119,7 @@ static void row_write(struct trial *trial, size_t index)
     bool bad = index == trial->first_bad || (index > trial->first_bad && one_in(trial, 500));
     row->line = trial->line;
     row->start = trial->text.length;
-    snprintf(row->cells[0], CELL_MOST, bad ? "%zux" : "%zu", index);
+    snprintf(row->cells[0], CELL_MAX, bad ? "%zux" : "%zu", index);
     for (size_t i = 0; i < trial->width; i++) {
         if (i) {
             cell_make(trial, trial->kinds[i], row->cells[i]);
@@ -134,24 +134,27 @@ static void row_write(struct trial *trial, size_t index)
 static void trial_make(struct trial *trial, bool large)
 {
     static const uint64_t oddities[] = {4, 100, 60000, UINT64_MAX};
-    static const enum want number_wants[] = {WANT_NOTHING, WANT_NUMBER, WANT_FLOAT, WANT_ANY};
+    static const enum projection number_projections[] = {PROJECT_NONE, PROJECT_NUMBER,
+                                                         PROJECT_FLOAT, PROJECT_ANY};
     trial->delimiter = ",;\t "[random_below(&trial->seed, 4)];
     trial->decimal_commas = trial->delimiter == ';' && one_in(trial, 2);
     trial->has_returns = one_in(trial, 3);
     trial->want_lines = one_in(trial, 3);
     trial->any_order = one_in(trial, 2);
     trial->oddity = oddities[random_below(&trial->seed, COUNT_OF(oddities))];
-    trial->width = 1 + random_below(&trial->seed, COLUMNS_MOST);
+    trial->width = 1 + random_below(&trial->seed, COLUMNS_MAX);
     trial->row_count = large ? 90000 / trial->width : 3 + random_below(&trial->seed, 60);
     trial->first_bad = one_in(trial, 3) ? random_below(&trial->seed, trial->row_count) : SIZE_MAX;
     trial->piece_most = large ? 200000 : 1 + random_below(&trial->seed, 40);
     trial->rows = memory_new(trial->row_count, sizeof *trial->rows);
-    trial->wants[0] = WANT_NUMBER;
+    trial->projections[0] = PROJECT_NUMBER;
     for (size_t i = 1; i < trial->width; i++) {
         trial->kinds[i] = (enum kind)random_below(&trial->seed, 3);
-        trial->wants[i] = number_wants[random_below(&trial->seed, COUNT_OF(number_wants))];
-        if (trial->kinds[i] == KIND_TEXT && trial->wants[i] && trial->wants[i] != WANT_ANY)
-            trial->wants[i] = WANT_TEXT;
+        trial->projections[i] =
+            number_projections[random_below(&trial->seed, COUNT_OF(number_projections))];
+        if (trial->kinds[i] == KIND_TEXT && trial->projections[i] &&
+            trial->projections[i] != PROJECT_ANY)
+            trial->projections[i] = PROJECT_TEXT;
     }
     trial->line = 1;
     header_write(trial);
@@ -162,17 +165,18 @@ static void trial_make(struct trial *trial, bool large)
     }
 }
 
-static int offer_take(void *context, struct offer *offer, struct error *error)
+static int schema_take(void *context, struct schema *schema, struct error *error)
 {
     struct trial *trial = context;
-    if (offer->head->tables[0].field_count != trial->width)
-        return error_set(error, "%zu columns", offer->head->tables[0].field_count);
-    memcpy(offer->wants, trial->wants, trial->width * sizeof *trial->wants);
-    offer->want_lines = trial->want_lines;
+    if (schema->head->tables[0].field_count != trial->width)
+        return error_set(error, "%zu columns", schema->head->tables[0].field_count);
+    memcpy(schema->projections, trial->projections, trial->width * sizeof *trial->projections);
+    schema->want_lines = trial->want_lines;
     return 0;
 }
 
-static bool value_is(const struct column *column, size_t row, const char *cell, enum want want)
+static bool value_is(const struct column *column, size_t row, const char *cell,
+                     enum projection projection)
 {
     if (column->type == COLUMN_TEXT)
         return span_equal(column_text(column, row), span_of(cell));
@@ -181,7 +185,7 @@ static bool value_is(const struct column *column, size_t row, const char *cell, 
     if (column->type == COLUMN_INT)
         return !strchr(cell, '.') &&
                ((const int64_t *)column->values)[row] == strtoll(cell, NULL, 10);
-    if (want != WANT_FLOAT && !strchr(cell, '.'))
+    if (projection != PROJECT_FLOAT && !strchr(cell, '.'))
         return (int64_t)column_double(column, row) == strtoll(cell, NULL, 10);
     return column_double(column, row) == strtod(cell, NULL);
 }
@@ -200,9 +204,10 @@ static int rows_take(void *context, unsigned worker, const struct batch *batch, 
         CHECK(!atomic_exchange(&row->seen, true) && place_of_row(batch->place, r) == row->line,
               "trial %" PRIu64 ": line %" PRIu64, trial->number, row->line);
         for (size_t i = 1; i < trial->width; i++)
-            CHECK(
-                !trial->wants[i] || value_is(&batch->columns[i], r, row->cells[i], trial->wants[i]),
-                "trial %" PRIu64 ": line %" PRIu64 ": %s", trial->number, row->line, row->cells[i]);
+            CHECK(!trial->projections[i] ||
+                      value_is(&batch->columns[i], r, row->cells[i], trial->projections[i]),
+                  "trial %" PRIu64 ": line %" PRIu64 ": %s", trial->number, row->line,
+                  row->cells[i]);
         struct span written = {trial->text.data + row->start, row->end - row->start};
         CHECK(!trial->want_lines ||
                   span_equal(column_text(&batch->columns[trial->width], r), written),
@@ -226,32 +231,35 @@ static void *pipe_feed(void *context)
     return NULL;
 }
 
-static enum text_step reader_run(struct trial *trial, int fd, struct error *error)
+static enum read_step reader_run(struct trial *trial, int fd, struct error *error)
 {
     static const char *const names[] = {"ID", NULL};
-    struct consumer consumer = {trial, offer_take, rows_take, .any_order = trial->any_order,
+    struct consumer consumer = {trial, schema_take, rows_take, .any_order = trial->any_order,
                                 .names = names};
-    struct origin origin = {.file = "in"};
     struct text_options options = {0};
-    struct source *source = source_new(fd, origin.file);
-    struct text_reader *reader = text_reader_new(source, &origin, &options, &consumer);
-    bool counted = one_in(trial, 4);
-    enum text_step step = TEXT_MORE;
-    while (step != TEXT_ENDED && step != TEXT_FAILED) {
-        uint64_t allowed = 1 + random_below(&trial->seed, trial->row_count / 3), left = allowed;
+    struct source *source = source_new(fd, "in");
+    struct sink sink = {.consumer = &consumer};
+    struct reader reader = {source, {.file = "in"}, &options, &sink, .cuts = one_in(trial, 4)};
+    void *state = delimited_format.open(&reader);
+    enum read_step step = READ_MORE;
+    while (step != READ_ENDED && step != READ_FAILED) {
+        uint64_t allowed = 1 + random_below(&trial->seed, trial->row_count / 3);
         size_t before = trial->delivered;
-        step = text_reader_step(reader, counted ? &left : NULL, error);
-        CHECK(!counted || (left <= allowed && trial->delivered - before == allowed - left),
+        reader.rows_left = allowed;
+        step = delimited_format.step(state, error);
+        uint64_t left = reader.rows_left;
+        CHECK(!reader.cuts || (left <= allowed && trial->delivered - before == allowed - left),
               "trial %" PRIu64, trial->number);
-        if (step == TEXT_PAUSED || step == TEXT_UNSURE)
+        if (step == READ_PAUSED || step == READ_UNSURE)
             poll(&(struct pollfd){fd, POLLIN, 0}, 1, -1);
     }
-    text_reader_free(reader);
+    delimited_format.close(state);
+    agreement_free(&sink.agreement);
     source_free(source);
     return step;
 }
 
-static enum text_step trial_read(struct trial *trial, struct error *error)
+static enum read_step trial_read(struct trial *trial, struct error *error)
 {
     int ends[2];
     pthread_t feeder;
@@ -265,7 +273,7 @@ static enum text_step trial_read(struct trial *trial, struct error *error)
         CHECK(io_write(ends[0], trial->text.data, trial->text.length) == 0, "write");
         lseek(ends[0], 0, SEEK_SET);
     }
-    enum text_step step = reader_run(trial, ends[0], error);
+    enum read_step step = reader_run(trial, ends[0], error);
     close(ends[0]);
     if (piped)
         pthread_join(feeder, NULL);
@@ -277,12 +285,12 @@ static void trial_run(uint64_t number)
     struct trial trial = {.seed = number, .number = number};
     struct error error = {0};
     trial_make(&trial, number % 25 == 0);
-    enum text_step step = trial_read(&trial, &error);
+    enum read_step step = trial_read(&trial, &error);
     char place[64] = "";
     if (trial.first_bad != SIZE_MAX)
         snprintf(place, sizeof place, "in:%" PRIu64 ": column id",
                  trial.rows[trial.first_bad].line);
-    CHECK(step == (*place ? TEXT_FAILED : TEXT_ENDED) && !strncmp(error.text, place, strlen(place)),
+    CHECK(step == (*place ? READ_FAILED : READ_ENDED) && !strncmp(error.text, place, strlen(place)),
           "trial %" PRIu64 ": expected \"%s\", not \"%s\"", number, place, error.text);
     for (size_t i = 0; i < MIN(trial.first_bad, trial.row_count); i++)
         CHECK(trial.rows[i].seen, "trial %" PRIu64 ": row %zu never came", number, i);

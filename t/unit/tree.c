@@ -3,364 +3,49 @@
  *
  *     tree faults FIRST_SEED COUNT     every result is whole, or lacks only leaves that were hurt
  *     tree scale LEAVES                prints the root's bytes of heap and of traffic
+ *     tree SCENARIO NUMBER             plays one scripted failure: see main
  */
 #include <malloc.h>
-#include <stdio.h>
 
-#include "tree_world.h"
+#include "tree_trial.h"
 
-#define REQUIRE(condition) ((condition) ? (void)0 : trial_fail(#condition, __LINE__))
-
-struct total {
-    uint64_t count, sum;
-};
-
-struct actor {
-    unsigned starts;
-    uint64_t waves, heard; /* that it has given; and bytes of input */
-    uint64_t notes_seen, waves_seen;
-    double next_at;
-};
-
-static struct {
-    uint64_t seed, waves, bulk;
-    bool loops, silent;
-    struct actor *actors;
-    struct end *client;
-    struct buffer in, out, scratch;
-    struct spool lanes[LANE_COUNT];
-    uint64_t next_wave;
-    struct outcome outcome;
-    bool done;
-} trial;
-
-static _Noreturn void trial_fail(const char *condition, int line)
+static void parent_link_break(struct machine *machine, bool silently)
 {
-    fprintf(stderr, "seed %llu, at %.3f s: line %d: %s\n", (unsigned long long)trial.seed,
-            world.now, line, condition);
-    exit(1);
-}
-
-static uint64_t value_of(uint32_t rank, uint64_t wave)
-{
-    return hash_mix(wave << 32 | rank);
-}
-
-/* Bulk after the total fills windows, so that waves also wait for credit. */
-static void total_put(struct buffer *out, struct total total)
-{
-    size_t opened = frame_open(out);
-    buffer_put(out, &total, sizeof total);
-    memset(buffer_reserve(out, trial.bulk), 0, trial.bulk);
-    out->length += trial.bulk;
-    frame_close(out, opened, FRAME_ROWS, 0);
-}
-
-static void total_add(struct total *total, const struct frame *frame)
-{
-    struct cursor cursor = cursor_of(frame->payload);
-    total->count += frame->kind == FRAME_ROWS ? cursor_u64(&cursor) : 0;
-    total->sum += frame->kind == FRAME_ROWS ? cursor_u64(&cursor) : 0;
-}
-
-static struct span spool_copy(const struct spool *spool, uint64_t start, uint64_t end)
-{
-    trial.scratch.length = 0;
-    spool_read(spool, start, buffer_reserve(&trial.scratch, end - start), end - start);
-    return (struct span){trial.scratch.data, end - start};
-}
-
-static bool frame_next(struct span *bytes, struct frame *frame)
-{
-    struct error error;
-    if (bytes->length == 0)
-        return false;
-    REQUIRE(frame_parse(*bytes, frame, &error) == 1);
-    *bytes = (struct span){bytes->data + frame->whole.length, bytes->length - frame->whole.length};
-    return true;
-}
-
-static bool reducer_turn(struct stream *stream)
-{
-    struct spool *given = &stream->reducer.bytes;
-    if (spool_size(given) == 0)
-        return false;
-    struct span bytes = spool_copy(given, given->start, given->end);
-    spool_drop(given, given->end);
-    struct buffer answer = {0};
-    struct total total = {0};
-    struct wave_mark mark = {0};
-    struct error error;
-    for (struct frame frame; frame_next(&bytes, &frame);) {
-        total_add(&total, &frame);
-        if (frame.kind == FRAME_WAVE) {
-            REQUIRE(frame_read_wave(&frame, &mark, &error) == 0 && mark.leaf_count == total.count);
-            total_put(&answer, total);
-            total = (struct total){0};
-        }
-        if (frame.kind != FRAME_ROWS)
-            buffer_put(&answer, frame.whole.data, frame.whole.length);
-    }
-    stream_reducer_output(stream, buffer_span(&answer));
-    if (stream->reducer.closed)
-        stream_reducer_end(stream, 0, false);
-    wave_mark_free(&mark);
-    buffer_free(&answer);
-    return true;
-}
-
-/* The client answers each wave with one byte: its number. */
-static bool input_read(struct stream *stream, struct branch *leaf, struct actor *actor)
-{
-    bool at_end = false;
-    struct span bytes = stream_leaf_input(stream, leaf, &at_end);
-    for (size_t i = 0; i < bytes.length; i++)
-        REQUIRE((uint8_t)bytes.data[i] == (uint8_t)actor->heard++);
-    stream_leaf_input_used(leaf, bytes.length);
-    return bytes.length > 0;
-}
-
-static void wave_give(struct stream *stream, struct branch *leaf, struct actor *actor)
-{
-    struct portion portion = {.number = actor->waves, .records = true, .live = true};
-    struct spool body = {0};
-    trial.scratch.length = 0;
-    total_put(&trial.scratch, (struct total){1, value_of(leaf->first_rank, actor->waves)});
-    spool_put(&body, trial.scratch.data, trial.scratch.length);
-    stream_leaf_wave(stream, leaf, &portion, &body, body.start, body.end);
-    if (!trial.silent)
-        stream_note(stream, NOTE_RAW, leaf->first_rank, "",
-                    (struct span){(const char *)&actor->waves, sizeof actor->waves});
-    spool_free(&body);
-    portion_free(&portion);
-    actor->waves++;
-}
-
-static bool leaf_turn(struct machine *machine, struct stream *stream, struct branch *leaf)
-{
-    struct actor *actor = &trial.actors[leaf->first_rank];
-    if (leaf->closed || !stream_leaf_may_start(stream, leaf))
-        return false;
-    /* The branch's count of pings, which a leaf has no other use for, says that it has started. */
-    if (leaf->pings++ == 0)
-        REQUIRE(actor->starts++ == 0);
-    if (input_read(stream, leaf, actor))
-        return true;
-    if ((trial.loops && actor->heard < actor->waves) || stream_notes_are_full(stream) ||
-        (stream_leaf_is_ahead(leaf) && !stream->job.at_once))
-        return false;
-    if (world.now < actor->next_at) {
-        turn_ask(machine, actor->next_at);
-        return false;
-    }
-    actor->next_at = world.now + pow(chance(), 3);
-    if (actor->waves < trial.waves)
-        wave_give(stream, leaf, actor);
-    else
-        stream_leaf_end(stream, leaf, 0, &(struct usage){.state = STATE_OK});
-    return true;
-}
-
-static bool processes_turn(struct machine *machine)
-{
-    struct stream *stream = machine->node->streams;
-    if (!stream || stream->done)
-        return false;
-    bool moved = reducer_turn(stream);
-    for (size_t i = 0; i < stream->branch_count && stream->branches[i]->local; i++)
-        moved |= leaf_turn(machine, stream, stream->branches[i]);
-    return moved;
-}
-
-/* A wave's value is that of just the leaves that it says it covers. */
-static void wave_check(const struct spool *lane, const struct item *item,
-                       struct cursor *description)
-{
-    struct portion portion = {0};
-    portion_decode(&portion, description);
-    struct total found = {0}, expected = {0};
-    struct span bytes = spool_copy(lane, item->body, item->body_end);
-    for (struct frame frame; frame_next(&bytes, &frame);)
-        total_add(&found, &frame);
-    for (size_t i = 0; i < portion.covered.count; i++) {
-        for (uint32_t rank = portion.covered.runs[i].first; rank < portion.covered.runs[i].end;
-             rank++) {
-            expected.count++;
-            expected.sum += value_of(rank, portion.number);
-            REQUIRE(++trial.actors[rank].waves_seen <= portion.number + 1);
-        }
-    }
-    REQUIRE(found.count == expected.count && found.sum == expected.sum);
-    REQUIRE(portion.ended.count == 0);
-    REQUIRE(item->kind == NOTE_WAVE || portion.number >= trial.next_wave);
-    trial.next_wave = portion.number + 1;
-    if (trial.loops)
-        down_put(&trial.out, 0, portion.number, DOWN_ALL,
-                 (struct span){(char *)&portion.number, 1});
-    portion_free(&portion);
-}
-
-static void item_check(const struct spool *lane, const struct item *item)
-{
-    struct cursor description = item_description(lane, item, &trial.scratch);
-    struct note note = {0};
-    if (item->kind > ITEM_DONE)
-        note_decode(&note, &description);
-    REQUIRE(item->kind != NOTE_WARNING && !trial.done);
-    if (item->kind == ITEM_DONE) {
-        outcome_merge(&trial.outcome, &description);
-        trial.done = true;
-    } else if (item->kind == NOTE_RAW) {
-        struct cursor body = cursor_of(spool_copy(lane, item->body, item->body_end));
-        REQUIRE(cursor_u64(&body) == trial.actors[note.rank].notes_seen++);
-    } else {
-        wave_check(lane, item, &description);
+    struct link *parent = machine->node->parent;
+    if (!parent)
+        return;
+    struct end *end = parent->driver;
+    for (int side = 0; side < 2; side++, end = end->peer) {
+        end->muted |= silently;
+        end_sever(end);
     }
 }
 
-static void client_hear(struct span bytes)
-{
-    buffer_put(&trial.in, bytes.data, bytes.length);
-    for (struct message message; message_parse(buffer_span(&trial.in), &message) > 0;
-         buffer_drop(&trial.in, message.whole.length)) {
-        if (message.type != MESSAGE_WAVES && message.type != MESSAGE_NOTES)
-            continue;
-        struct spool *lane = &trial.lanes[message.type == MESSAGE_WAVES ? LANE_WAVES : LANE_NOTES];
-        spool_put(lane, message.payload.at, message.payload.left);
-        for (struct item item; item_at(lane, lane->start, &item); spool_drop(lane, item.end))
-            item_check(lane, &item);
-        size_t start = message_begin(&trial.out, MESSAGE_ACK, 0);
-        buffer_put_varint(&trial.out, trial.lanes[LANE_WAVES].start);
-        buffer_put_varint(&trial.out, trial.lanes[LANE_NOTES].start);
-        message_end(&trial.out, start);
-    }
-    end_send(trial.client, &trial.out);
-}
-
-static void stream_ignore(void *context, struct stream *stream)
-{
-    (void)context;
-    (void)stream;
-}
-
-static double cpu_ignore(void *context, struct stream *stream)
-{
-    stream_ignore(context, stream);
-    return 0;
-}
-
-static struct plan *hosts_plan(size_t count, uint32_t per_host, uint32_t fanout)
-{
-    struct hostlist *hosts = hostlist_new();
-    char list[32];
-    struct error error;
-    snprintf(list, sizeof list, "n[1-%zu]", count);
-    REQUIRE(hostlist_add(hosts, list, &error) == 0);
-    struct plan *plan = plan_of_hosts(hosts, per_host, fanout);
-    hostlist_free(hosts);
-    return plan;
-}
-
-/* Takes the plan. */
-static void trial_start(struct plan *plan, struct job job, bool reduces)
-{
-    static char none[] = "", reducer[] = "sum";
-    job.command = job.down_filter = job.directory = none;
-    job.reducer = reduces ? reducer : none;
-    job.size = plan->end_rank;
-    rank_set_add(&job.selected, 0, job.size);
-    trial.actors = memory_new(job.size, sizeof *trial.actors);
-    world.by_rank = memory_new(job.size, sizeof(struct machine *));
-    world.now = 1;
-    world.root = machine_of(plan);
-    world.driver =
-        (struct node_driver){world.root, link_begin, link_end, stream_ignore,  stream_ignore,
-                             NULL,       cpu_ignore, NULL,     link_is_held_up};
-    struct settings settings = {.heartbeat = 2.5, .grace = 60, .connect_timeout = 20, none, none};
-    world.root->node = node_new_root(&world.driver, &settings, plan, 0, world.now);
-    struct end *end = end_new(world.root, NULL);
-    end->link = node_accept(world.root->node, end);
-    trial.client = end_new(machine_new(0), end);
-    trial.client->machine->is_client = true;
-    size_t start = message_begin(&trial.out, MESSAGE_OPEN, 0);
-    job_encode(&job, 0, job.size, &trial.out);
-    message_end(&trial.out, start);
-    end_send(trial.client, &trial.out);
-    rank_set_free(&job.selected);
-}
-
-/* Whether the machine that runs, or would have run, a leaf was killed, stalled or refused. */
-static bool leaf_was_hurt(uint32_t rank, const struct plan *plan)
-{
-    if (rank < plan_own_end(plan))
-        return machine_of(plan)->hurt;
-    bool hurt = false;
-    struct plan **children = plan_children(plan);
-    for (struct plan **child = children; *child; plan_free(*child++))
-        if (rank >= (*child)->first_rank && rank < (*child)->end_rank)
-            hurt = leaf_was_hurt(rank, *child);
-    free(children);
-    return hurt;
-}
-
-/* Returns the number of leaves that are named as not having succeeded. */
-static uint32_t trial_finish(bool drops_late_waves)
-{
-    world_run(world.now + 1000, &trial.done);
-    REQUIRE(trial.done && !trial.outcome.fault);
-    const struct plan *plan = world.root->node->plan;
-    uint32_t absent = 0;
-    for (uint32_t rank = 0; rank < plan->end_rank; rank++) {
-        const struct actor *actor = &trial.actors[rank];
-        const struct outcome_group *group = outcome_find(&trial.outcome, rank);
-        if (group && group->state == STATE_OK) {
-            REQUIRE(actor->waves_seen == trial.waves || drops_late_waves);
-            REQUIRE(actor->notes_seen == trial.waves || trial.silent);
-        } else {
-            REQUIRE(leaf_was_hurt(rank, plan));
-            REQUIRE(!group || group->state != STATE_UNREACHABLE || actor->starts == 0);
-            absent++;
-        }
-    }
-    return absent;
-}
-
-/* Once the client has gone, every node ends by itself. */
-static void trial_free(void)
-{
-    end_close(trial.client);
-    world_run(world.now + 1000, &(bool){false});
-    for (size_t i = 0; i < world.count; i++)
-        REQUIRE(!world.all[i]->node);
-    world_free();
-    free(trial.actors);
-    buffer_free(&trial.in);
-    buffer_free(&trial.out);
-    buffer_free(&trial.scratch);
-    spool_free(&trial.lanes[LANE_WAVES]);
-    spool_free(&trial.lanes[LANE_NOTES]);
-    outcome_free(&trial.outcome);
-    memset(&trial, 0, sizeof trial);
-}
-
-/* A link to the root is not broken: its children take that for cancellation. */
+/*
+ * Only a kill, or a stall that outlasts the grace, may cost a machine its leaves. Other faults may
+ * come one upon another, and are short enough that together they leave some of the grace.
+ */
 static void fault_strike(void)
 {
     struct machine *machine = world.all[below(world.count)];
+    double kind = chance();
+    if (machine->is_client)
+        machine->stalled_until = world.now + 200 * chance();
     if (!machine->node || machine == world.root)
         return;
-    struct link *parent = machine->node->parent;
-    double kind = chance();
-    if (kind < 0.5) {
+    if (kind < 0.3) {
         machine->hurt = true;
         machine_kill(machine);
-    } else if (kind < 0.8) {
-        machine->held_up = chance() < 0.4;
-        machine->hurt |= !machine->held_up;
-        machine->stalled_until = world.now + (machine->held_up ? 25 : 40) * chance();
-    } else if (parent && ((struct end *)parent->driver)->peer->machine != world.root) {
-        end_sever(parent->driver);
-        end_sever(((struct end *)parent->driver)->peer);
+    } else if (kind < 0.35) {
+        machine->hurt = true;
+        machine->stalled_until = world.now + 50 + 50 * chance();
+    } else if (kind < 0.65) {
+        machine->held_up = chance() < 0.3;
+        machine->stalled_until = MAX(machine->stalled_until, world.now + 25 * chance());
+    } else {
+        if (kind < 0.75)
+            machine->unreachable_until = world.now + 20 * chance();
+        parent_link_break(machine, kind > 0.9);
     }
 }
 
@@ -393,28 +78,187 @@ static uint32_t faults_try(uint64_t seed)
     return absent;
 }
 
+/* The bytes that malloc has handed out, or 0 if this C library does not say. */
+static size_t heap_size(void)
+{
+#if defined __GLIBC__ && __GLIBC_MINOR__ >= 33
+    return mallinfo2().uordblks;
+#else
+    return 0;
+#endif
+}
+
 /* Notes go to the root one by one by their nature, so here the leaves write none. */
 static void scale_try(size_t leaves)
 {
     trial.waves = 3;
     trial.silent = true;
+    trial.grace = 12;
     world.delay = 0.01;
     trial_start(hosts_plan(leaves, 1, 32), (struct job){0}, true);
     world_run(1.8, &trial.done);
     world.all[2]->hurt = true;
     machine_kill(world.all[2]);
     REQUIRE(trial_finish(false) == 1);
-    size_t with_root = mallinfo2().uordblks;
+    size_t with_root = heap_size();
     machine_kill(world.root);
-    printf("%zu %lld\n", with_root - mallinfo2().uordblks, (long long)world.root_bytes);
+    printf("%zu %lld\n", with_root - heap_size(), (long long)world.root_bytes);
     trial_free();
+}
+
+/* Runs the world until the condition holds, which it must within two minutes. */
+#define RUN_UNTIL(condition)                                                                       \
+    for (double limit = world.now + 120; !(condition); world_run(world.now + 0.001, &trial.done))  \
+    REQUIRE(world.now < limit && !trial.done)
+
+/*
+ * Starts a long loop of waves on a chain of hosts, in which each rank is the parent of the next.
+ * Packets take no time, so the order of events is the script's alone.
+ */
+static void chain_start(size_t hosts)
+{
+    trial.waves = 100;
+    trial.loops = true;
+    trial_start(hosts_plan(hosts, 1, 1), (struct job){.flags = JOB_STDIN | JOB_LOOP}, true);
+    RUN_UNTIL(trial.next_wave > 0);
+}
+
+static struct machine *host(uint32_t rank)
+{
+    struct machine *machine = world.by_rank[rank];
+    while (machine == world.root)
+        machine = machine->next;
+    return machine;
+}
+
+static void host_kill(uint32_t rank)
+{
+    host(rank)->hurt = true;
+    machine_kill(host(rank));
+}
+
+static void host_stall(uint32_t rank)
+{
+    host(rank)->stalled_until = world.now + 1000;
+}
+
+static void host_wake(uint32_t rank)
+{
+    host(rank)->stalled_until = 0;
+    turn_ask(host(rank), world.now);
+}
+
+/* The parent's link to a host, if it has one in that state. */
+static struct link *link_to(const struct machine *parent, uint32_t rank, enum link_state state)
+{
+    struct link *link = parent->node->links;
+    while (link && (link->upward || link->plan->first_rank != rank || link->state != state))
+        link = link->next;
+    return link;
+}
+
+/* Both sides see the connection end, and neither gets what was on its way. */
+static void connection_cut(struct end *end)
+{
+    for (int side = 0; side < 2; side++, end = end->peer) {
+        while (end->peer->first)
+            packet_drop(end->peer);
+        packet_send(end, NULL, 0);
+    }
+}
+
+static void chain_finish(uint32_t lost)
+{
+    REQUIRE(trial_finish(false) == lost);
+    trial_free();
+}
+
+/* Orphan 1 is stalled for all of the grace, and wakes to find its children gone to the root. */
+static void late_answer_try(size_t hosts)
+{
+    chain_start(hosts);
+    host(1)->hurt = true;
+    host_stall(1);
+    host_kill(0);
+    RUN_UNTIL(link_to(world.root, 1, LINK_GREETED));
+    RUN_UNTIL(link_to(world.root, 2, LINK_READY));
+    RUN_UNTIL(rank_set_has(&world.root->node->membership.lost, 1));
+    host_wake(1);
+    chain_finish(2);
+}
+
+/* A host is stalled for 40 s. Its child is adopted meanwhile, and nothing is lost. */
+static void stall_try(size_t rank)
+{
+    chain_start(4);
+    host_stall((uint32_t)rank);
+    world_run(world.now + 40, &trial.done);
+    REQUIRE(link_to(rank ? host((uint32_t)rank - 1) : world.root, (uint32_t)rank + 1, LINK_READY));
+    host_wake((uint32_t)rank);
+    chain_finish(0);
+}
+
+/* Host 0 is stalled while nothing else can reach host 1, which must then stay its child. */
+static void gateway_try(size_t seconds)
+{
+    chain_start(3);
+    host(1)->unreachable_until = INFINITY;
+    host_stall(0);
+    world_run(world.now + (double)seconds, &trial.done);
+    host_wake(0);
+    chain_finish(0);
+}
+
+/*
+ * Host 0 gives up host 1, which lives and never hears of it, and the waves go on. Then host 0 dies.
+ * The root must adopt the hosts under 1 but not 1 itself, whose input it no longer has.
+ */
+static void given_up_try(size_t hosts)
+{
+    chain_start(hosts);
+    host(1)->hurt = true;
+    host_stall(1);
+    struct end *end = link_to(host(0), 1, LINK_READY)->driver;
+    link_to(host(0), 1, LINK_READY)->holds_node = true;
+    RUN_UNTIL(rank_set_has(&world.root->node->membership.lost, 1));
+    end->closed = false;
+    connection_cut(end);
+    end->closed = true;
+    uint64_t wave = trial.next_wave;
+    RUN_UNTIL(trial.next_wave > wave + 3);
+    host_kill(0);
+    host_wake(1);
+    chain_finish(2);
+}
+
+/* Host 1 dies, and so many connections from host 0 to orphan 2 break before it has answered. */
+static void broken_greetings_try(size_t count)
+{
+    chain_start(4);
+    host_stall(2);
+    host_kill(1);
+    for (size_t i = 0; i < count; i++) {
+        RUN_UNTIL(link_to(host(0), 2, LINK_GREETED));
+        connection_cut(link_to(host(0), 2, LINK_GREETED)->driver);
+        RUN_UNTIL(!link_to(host(0), 2, LINK_GREETED));
+    }
+    host_wake(2);
+    chain_finish(1);
 }
 
 int main(int argc, char **argv)
 {
-    if (argc == 3 && strcmp(argv[1], "scale") == 0) {
-        scale_try(strtoul(argv[2], NULL, 10));
-        return 0;
+    static const struct {
+        const char *name;
+        void (*run)(size_t number);
+    } scenarios[] = {{"scale", scale_try},       {"late-answer", late_answer_try},
+                     {"stall", stall_try},       {"gateway", gateway_try},
+                     {"given-up", given_up_try}, {"broken-greetings", broken_greetings_try}};
+    for (size_t i = 0; argc == 3 && i < COUNT_OF(scenarios); i++) {
+        if (strcmp(argv[1], scenarios[i].name) == 0) {
+            scenarios[i].run(strtoul(argv[2], NULL, 10));
+            return 0;
+        }
     }
     if (argc != 4)
         return 2;

@@ -2,8 +2,7 @@
  * A world for tree.c: real nodes on made-up machines, joined by connections that take time, in one
  * process and on one clock. It stands where lib/launch does, and makes the same decisions.
  */
-#ifndef TREE_WORLD_H
-#define TREE_WORLD_H
+#pragma once
 
 #include <math.h>
 
@@ -25,6 +24,7 @@ struct end {
     double opens_at, last_at; /* of a connection being made, or 0; of the last packet sent */
     struct packet *first, *last;
     bool closed;
+    bool muted; /* What it sends is dropped, and so is the end of the connection. */
 };
 
 struct machine {
@@ -34,7 +34,8 @@ struct machine {
     struct end *ends;
     bool started, hurt, is_client;
     double turn_at, stalled_until;
-    bool held_up; /* its stall is of the kind that the parent that started it can see */
+    double unreachable_until; /* No new connection to it can be made before then. */
+    bool held_up;             /* its stall is of the kind that the parent that started it can see */
 };
 
 static struct {
@@ -122,7 +123,7 @@ static struct end *end_new(struct machine *machine, struct end *peer)
 static void packet_send(struct end *end, const char *bytes, size_t length)
 {
     struct end *peer = end->peer;
-    if (!peer || end->closed)
+    if (!peer || end->closed || end->muted)
         return;
     struct packet *packet = memory_new(1, sizeof *packet);
     packet->at = end->last_at = MAX(end->last_at, world.now + world.delay * pow(chance(), 4));
@@ -175,22 +176,19 @@ static void link_begin(void *context, struct link *link)
     end->opens_at = world.now + 0.01 + 0.3 * chance();
 }
 
-static void link_end(void *context, struct link *link)
+static void link_end(struct link *link)
 {
-    (void)context;
     struct end *end = link->driver;
     end_send(end, &link->out);
     end_close(end);
     end->link = NULL;
 }
 
-static bool link_is_held_up(void *context, const struct link *link)
+static bool link_is_held_up(const struct link *link)
 {
-    (void)context;
     const struct end *far = ((const struct end *)link->driver)->peer;
     if (!far || !far->machine->held_up || world.now > far->machine->stalled_until + world.delay)
         return false;
-    far->machine->hurt |= link->history != HISTORY_NEW;
     return link->history == HISTORY_NEW;
 }
 
@@ -210,8 +208,10 @@ static void end_connect(struct end *end)
 {
     struct node *node = end->machine->node;
     struct link *link = end->link;
-    if (!link->plan || (node->plan->depth > 0 && node->alone_since < INFINITY))
+    if (!link->plan || link->state != LINK_CONNECTING ||
+        (node->plan->depth > 0 && node->alone_since < INFINITY))
         return;
+    end->opens_at = MAX(end->opens_at, MIN(link->retry_at, world.now + 1));
     if (world.now < end->opens_at) {
         turn_ask(end->machine, end->opens_at);
         return;
@@ -221,6 +221,12 @@ static void end_connect(struct end *end)
     if (link->history == HISTORY_NEW && below(100) < world.refusals) {
         far->hurt |= end->machine == world.root;
         node_link_lost(node, link);
+    } else if (world.now < far->unreachable_until) {
+        far->hurt |= link->history != HISTORY_STARTED;
+        node_link_lost(node, link);
+    } else if (link->history != HISTORY_NEW && node->plan->depth > 0 &&
+               below(100) < world.refusals) {
+        node_link_refused(link);
     } else {
         end_new(far, end);
         node_link_opened(node, link, world.now);
@@ -228,7 +234,7 @@ static void end_connect(struct end *end)
     turn_ask(end->machine, world.now);
 }
 
-/* As launch/arrival.c. Returns whether a node takes the connection. */
+/* Decides as launch/handshake.c does. Returns whether a node takes the connection. */
 static bool end_greet(struct end *end, struct span bytes)
 {
     struct machine *machine = end->machine;
@@ -236,14 +242,13 @@ static bool end_greet(struct end *end, struct span bytes)
     struct hello hello = {0};
     if (message_parse(bytes, &message) <= 0 || !hello_decode(&hello, &message.payload))
         abort();
-    bool adoptable = hello.plan->depth > 1;
-    if (!machine->started && hello.history < (adoptable ? HISTORY_STARTED : HISTORY_UNKNOWN)) {
+    if (!machine->started && hello.history < HISTORY_STARTED) {
         world.driver.context = machine;
         machine->node = node_new(&world.driver, &hello, world.now);
-        machine->started = adoptable = true;
+        machine->started = true;
     }
     hello_free(&hello);
-    if (machine->node && adoptable)
+    if (machine->node)
         return (end->link = node_accept(machine->node, end));
     struct buffer gone = {0};
     message_put(&gone, MESSAGE_GONE, 0, (struct span){0});
@@ -282,8 +287,8 @@ static void machine_turn(struct machine *machine)
         return;
     do
         node_step(node, world.now);
-    while (node->fate == FATE_RUNNING && processes_turn(machine));
-    if (node->fate != FATE_RUNNING) {
+    while (node->exit_reason == NODE_RUNNING && processes_turn(machine));
+    if (node->exit_reason != NODE_RUNNING) {
         node_free(node);
         machine->node = NULL;
         return;
@@ -332,5 +337,3 @@ static void world_free(void)
     free(world.turns);
     memset(&world, 0, sizeof world);
 }
-
-#endif

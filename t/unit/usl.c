@@ -40,7 +40,7 @@ static struct usl fit_drawn(const double *terms, double ratio, double share, uin
     }
     struct usl usl;
     struct error error;
-    CHECK(usl_fit(&usl, seen, SCALES, &error) == 0, "%s", error.text);
+    CHECK(usl_fit(&usl, LAW_USL, seen, SCALES, &error) == 0, "%s", error.text);
     return usl;
 }
 
@@ -109,7 +109,7 @@ int main(void)
     static const double tabled[][2] = {
         {1, 12.706}, {2, 4.303}, {5, 2.571}, {30, 2.042}, {100000, 1.960}};
     for (size_t i = 0; i < COUNT_OF(tabled); i++)
-        CHECK(fabs(student_reach(0.95, (size_t)tabled[i][0]) - tabled[i][1]) < 0.0005, "%g",
+        CHECK(fabs(student_critical(0.95, (size_t)tabled[i][0]) - tabled[i][1]) < 0.0005, "%g",
               tabled[i][0]);
     for (uint64_t seed = 0; seed < 500; seed++)
         exact_laws_come_back(seed);

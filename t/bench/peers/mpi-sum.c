@@ -11,15 +11,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LENGTH_MOST = 1024 };
+enum { LENGTH_MAX = 1024 };
 
 static double waves_time(bool loops, int waves, int length)
 {
-    static double own[LENGTH_MOST], sum[LENGTH_MOST];
+    static double own[LENGTH_MAX], sum[LENGTH_MAX];
     int rank, size;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (length < 1 || length > LENGTH_MOST)
+    if (length < 1 || length > LENGTH_MAX)
         MPI_Abort(MPI_COMM_WORLD, 2);
     for (int i = 0; i < length; i++)
         own[i] = rank + 1;

@@ -1,0 +1,123 @@
+/*
+ * Checks the arguments of our own programs in the reducer's command, before any host is reached.
+ * Each is run here with TBON_LEVEL=check, which makes it stop once it has read its options.
+ */
+#include "cmd/spawn/reducer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "launch/copy.h"
+#include "table/columns.h"
+
+static const char *const reducers[] = {"tbon-reduce", "peaks-merge", "tbon-kmeans"};
+
+/* Takes a word as sh would. False if its meaning depends on the host, or it is other syntax. */
+static bool word_take(const char **rest, struct buffer *word)
+{
+    const char *at = *rest;
+    for (char quote = 0; quote || !strchr(" \t|", *at); at++) {
+        if (*at == '\0' || (quote != '\'' && strchr(quote ? "$`\\" : "$`\\*?[{~#<>();&\n", *at)))
+            return false;
+        if (*at == quote)
+            quote = 0;
+        else if (!quote && (*at == '\'' || *at == '"'))
+            quote = *at;
+        else
+            buffer_put_u8(word, (uint8_t)*at);
+    }
+    *rest = at;
+    return true;
+}
+
+/* Takes the words of a pipeline's stage, up to its bar. False if any is not plain. */
+static bool stage_take(const char **rest, struct column_list *words)
+{
+    struct buffer word = {0};
+    bool is_plain = true;
+    while (is_plain && *(*rest += strspn(*rest, " \t")) && **rest != '|') {
+        word.length = 0;
+        is_plain = word_take(rest, &word);
+        column_list_add(words, span_of(buffer_string(&word)));
+    }
+    buffer_free(&word);
+    return is_plain && words->count;
+}
+
+static bool is_our_reducer(const struct column_list *words)
+{
+    const char *name = words->names[words->count > 1 && strcmp(words->names[0], "tbon") == 0];
+    for (size_t i = 0; i < COUNT_OF(reducers); i++)
+        if (strcmp(name, reducers[i]) == 0)
+            return true;
+    return false;
+}
+
+static _Noreturn void check_exec(char *const *words, int messages)
+{
+    int null = open("/dev/null", O_RDWR);
+    if (null >= 0 && dup2(null, STDIN_FILENO) >= 0 && dup2(null, STDOUT_FILENO) >= 0 &&
+        dup2(messages, STDERR_FILENO) >= 0 && setenv("TBON_LEVEL", "check", 1) == 0)
+        execv(copy_path(), words);
+    _exit(STATUS_FAILED);
+}
+
+/* Only wrong usage counts: any other failure may be peculiar to this machine. */
+static void stage_check(char *const *words)
+{
+    int ends[2], status = 0;
+    pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid < 0)
+        cli_fail("cannot check the reducer: %s", strerror(errno));
+    if (pid == 0)
+        check_exec(words, ends[1]);
+    close(ends[1]);
+    waitpid(pid, &status, 0);
+    char message[4096] = "";
+    bool has_message = read(ends[0], message, sizeof message - 1) > 0;
+    close(ends[0]);
+    if (has_message && WIFEXITED(status) && WEXITSTATUS(status) == STATUS_USAGE)
+        cli_usage("-r: %.*s", (int)strcspn(message, "\n"), message);
+}
+
+void reducer_check(const char *command)
+{
+    for (bool goes_on = true; goes_on;) {
+        struct column_list words = {0};
+        goes_on = stage_take(&command, &words);
+        if (goes_on && is_our_reducer(&words))
+            stage_check(words.names);
+        column_list_free(&words);
+        goes_on = goes_on && *command++ == '|';
+    }
+}
+
+/* An empty result cannot be tried again, and this is what a search for repeats on each leaf gives.
+ */
+static bool seeks_repeats(const char *reducer)
+{
+    for (const char *at = reducer; (at = strstr(at, "uniq -")); at++) {
+        size_t length = strcspn(at, "|;&\n");
+        for (const char *dash = at; (dash = strstr(dash + 1, " -")) && dash < at + length;)
+            if (strcspn(dash + 1, "dD") < strcspn(dash + 1, " |;&\n") &&
+                (dash[2] != '-' || strstr(dash, "repeated")))
+                return true;
+    }
+    return false;
+}
+
+/* Counts of 1 from every leaf pass each trial, though counting counts is never right. */
+static bool ends_by_counting(const char *reducer)
+{
+    const char *bar = strrchr(reducer, '|'), *stage = bar ? bar + 1 : reducer;
+    stage += strspn(stage, " ");
+    return strncmp(stage, "wc -", 4) == 0 && !strpbrk(stage, ";&)`'\"\n");
+}
+
+bool reducer_is_known_wrong(const char *command, bool result_is_empty)
+{
+    return result_is_empty ? seeks_repeats(command) : ends_by_counting(command);
+}

@@ -1,0 +1,204 @@
+/*
+ * The grid summary. A coordinate is first rounded to a whole number of offset units, and all that
+ * follows is exact, so fine cells that are joined equal coarse cells that were filled directly.
+ * The number of occupied cells only grows with the points: no order of arrival can change how
+ * often the cells are halved in the end.
+ */
+#include "base/memory.h"
+#include "points/grid.h"
+#include "points/summary_entry.h"
+
+struct quantiser {
+    double unit, per_unit;
+    double cell, per_cell; /* a cell's width in units */
+    double middle;         /* of the offsets that a cell has */
+    double far;            /* from here out, doubles are sparse and each has a cell to itself */
+};
+
+static struct quantiser quantiser_of(const struct summary *summary)
+{
+    double unit =
+        double_of_word(word_of_double(summary->cell_width) >> 52 << 52) / (1 << OFFSET_BITS);
+    double cell = summary->cell_width / unit / (1 << summary->halvings);
+    return (struct quantiser){unit,     1 / unit,       cell,
+                              1 / cell, (cell - 1) / 2, 0x1p42 * summary->cell_width};
+}
+
+/* Adding this rounds a number under 2^51 to a whole one, which is then in the sum's low bits. */
+#define ROUNDER 0x1.8p52
+
+static uint64_t quantiser_place_far(const struct quantiser *quantiser, double coordinate,
+                                    uint64_t *corner)
+{
+    if (coordinate < -quantiser->far || coordinate >= quantiser->far) {
+        *corner = word_of_double(coordinate);
+        return 0;
+    }
+    double units = rint(coordinate * quantiser->per_unit);
+    double edge = (double)((int64_t)(units * quantiser->per_cell) - (units < 0)) * quantiser->cell;
+    /* The product above was rounded, so the edge may be off by one cell. */
+    if (edge > units)
+        edge -= quantiser->cell;
+    else if (edge + quantiser->cell <= units)
+        edge += quantiser->cell;
+    *corner = word_of_double(edge * quantiser->unit);
+    return (uint64_t)(int64_t)(units - edge);
+}
+
+/* Gives the corner of a coordinate's cell, and returns the offset from it. */
+SPECIALISED uint64_t quantiser_place(const struct quantiser *quantiser, double coordinate,
+                                     uint64_t *corner)
+{
+    double units = coordinate * quantiser->per_unit;
+    if (__builtin_expect(fabs(units) > 0x1p48, 0))
+        return quantiser_place_far(quantiser, coordinate, corner);
+    /* The half unit keeps the quotient so far from a tie that rounding cannot change its cell. */
+    units = units + ROUNDER - ROUNDER;
+    double edge =
+        ((units - quantiser->middle) * quantiser->per_cell + ROUNDER - ROUNDER) * quantiser->cell;
+    *corner = word_of_double(edge * quantiser->unit);
+    return (uint64_t)(int64_t)(units - edge);
+}
+
+SPECIALISED uint128 cell_join_in(struct summary *summary, const struct quantiser *quantiser,
+                                 const uint64_t *entry, size_t dimensions)
+{
+    uint64_t key[GRID_DIMENSIONS_MAX + 1], offsets[GRID_DIMENSIONS_MAX];
+    for (size_t j = 0; j < dimensions; j++)
+        offsets[j] = quantiser_place(quantiser, double_of_word(entry[j]), &key[j]);
+    key[dimensions] = entry[dimensions];
+    const uint64_t *more = entry + dimensions + 1;
+    uint64_t *sums = key_table_get(&summary->entries, key, dimensions + 1) + dimensions + 1;
+    sum_add(sums, 0, sum_get(more, 0));
+    for (size_t j = 0; j < dimensions; j++)
+        sum_add(sums, 1 + j, sum_get(more, 1 + j) + sum_get(more, 0) * offsets[j]);
+    return sum_get(sums, 0);
+}
+
+static uint128 cell_join(struct summary *summary, const struct quantiser *quantiser,
+                         const uint64_t *entry)
+{
+    if (summary->dimensions == 1)
+        return cell_join_in(summary, quantiser, entry, 1);
+    if (summary->dimensions == 2)
+        return cell_join_in(summary, quantiser, entry, 2);
+    return cell_join_in(summary, quantiser, entry, 3);
+}
+
+static void cells_widen(struct summary *summary, unsigned halvings)
+{
+    struct key_table fine = summary->entries;
+    summary->entries =
+        (struct key_table){.key_words = fine.key_words, .entry_words = fine.entry_words};
+    key_table_reserve(&summary->entries, fine.count);
+    summary->halvings = halvings;
+    struct quantiser quantiser = quantiser_of(summary);
+    for (size_t i = 0; i < fine.count; i++)
+        cell_join(summary, &quantiser, key_table_at(&fine, i));
+    key_table_free(&fine);
+}
+
+static bool cells_are_too_fine(const struct summary *summary)
+{
+    return summary->halvings && summary->entries.count > FINE_CELLS_MAX;
+}
+
+static void cells_fit(struct summary *summary)
+{
+    while (cells_are_too_fine(summary))
+        cells_widen(summary, summary->halvings - 1);
+}
+
+uint128 cells_add_entry(struct summary *summary, const uint64_t *entry, unsigned halvings)
+{
+    if (halvings < summary->halvings)
+        cells_widen(summary, halvings);
+    struct quantiser quantiser = quantiser_of(summary);
+    uint128 weight = cell_join(summary, &quantiser, entry);
+    cells_fit(summary);
+    return weight;
+}
+
+/* In three passes, so that the waits for one point's slot and entry overlap with the others'. */
+SPECIALISED void block_add(struct summary *summary, const double *coordinates,
+                           const double *weights, size_t count, size_t dimensions)
+{
+    struct key_table *cells = &summary->entries;
+    const struct quantiser quantiser = quantiser_of(summary);
+    struct {
+        uint64_t key[GRID_DIMENSIONS_MAX + 1], offsets[GRID_DIMENSIONS_MAX], units;
+    } block[BLOCK_POINTS];
+    uint32_t hashes[BLOCK_POINTS];
+    struct fixed_weight weight = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!i || word_of_double(weights[i]) != word_of_double(weights[i - 1]))
+            weight = weight_fix(weights[i], GRID_CLASS_SPAN);
+#pragma GCC unroll 3
+        for (size_t j = 0; j < dimensions; j++)
+            block[i].offsets[j] =
+                quantiser_place(&quantiser, coordinates[i * dimensions + j], &block[i].key[j]);
+        block[i].key[dimensions] = weight.class;
+        block[i].units = weight.units;
+        hashes[i] = key_hash(block[i].key, dimensions + 1);
+        key_table_prefetch_slot(cells, hashes[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        key_table_prefetch_entry(cells, hashes[i]);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t *cell = key_table_probe(cells, block[i].key, dimensions + 1, hashes[i]);
+        uint64_t *sums = (cell ? cell : key_table_add(cells, block[i].key)) + dimensions + 1;
+        sum_add(sums, 0, block[i].units);
+#pragma GCC unroll 3
+        for (size_t j = 0; j < dimensions; j++)
+            sum_add(sums, 1 + j, (uint128)block[i].units * block[i].offsets[j]);
+    }
+}
+
+void cells_add_block(struct summary *summary, const struct point_set *points, size_t first)
+{
+    size_t count = MIN(points->count - first, BLOCK_POINTS);
+    const double *coordinates = point_set_point(points, first), *weights = points->weights + first;
+    if (summary->dimensions == 1)
+        block_add(summary, coordinates, weights, count, 1);
+    else if (summary->dimensions == 2)
+        block_add(summary, coordinates, weights, count, 2);
+    else
+        block_add(summary, coordinates, weights, count, 3);
+    cells_fit(summary);
+}
+
+/*
+ * Points spread evenly over a cell have a variance of width^2 / 12 around its middle. The blur is
+ * the part of that which the cells' centres of weight do not account for.
+ */
+double summary_blur(const struct summary *summary)
+{
+    if (summary->sample_size || summary->halvings == HALVINGS_MAX)
+        return 0;
+    const struct key_table *cells = &summary->entries;
+    struct quantiser quantiser = quantiser_of(summary);
+    double shown = 0, total = 0, width = quantiser.cell * quantiser.unit;
+    for (size_t i = 0; i < cells->count; i++) {
+        const uint64_t *cell = key_table_at(cells, i), *sums = cell + cells->key_words;
+        double weight = entry_weight(cells, cell);
+        for (size_t j = 0; j < summary->dimensions; j++) {
+            double share = (double)sum_get(sums, 1 + j) / (double)sum_get(sums, 0) / quantiser.cell;
+            shown += weight * (share - 0.5) * (share - 0.5);
+            total += weight;
+        }
+    }
+    return shown < total / 12 ? (1.0 / 12 - shown / total) * width * width : 0;
+}
+
+void cells_point_set(const struct summary *summary, struct point_set *points)
+{
+    const struct key_table *cells = &summary->entries;
+    double unit = quantiser_of(summary).unit, centre[GRID_DIMENSIONS_MAX];
+    for (size_t i = 0; i < cells->count; i++) {
+        const uint64_t *cell = key_table_at(cells, i), *sums = cell + cells->key_words;
+        for (size_t j = 0; j < summary->dimensions; j++)
+            centre[j] = double_of_word(cell[j]) +
+                        (double)sum_get(sums, 1 + j) / (double)sum_get(sums, 0) * unit;
+        point_set_add(points, centre, entry_weight(cells, cell));
+    }
+}

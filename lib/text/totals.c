@@ -1,0 +1,110 @@
+/* Telling a row of totals from data: it is labelled so, and its numbers are the sums. */
+#include "text/totals.h"
+
+#include <math.h>
+
+#include "table/value.h"
+#include "text/vocabulary.h"
+
+void column_sums_start(struct column_sums *sums, size_t count, struct decimal_marks marks)
+{
+    *sums = (struct column_sums){memory_new(count, sizeof *sums->columns), count, marks};
+}
+
+void column_sums_free(struct column_sums *sums)
+{
+    free(sums->columns);
+    *sums = (struct column_sums){0};
+}
+
+/* Times do not add up. */
+static bool cell_amount(const struct column_sums *sums, const struct sample_row *row, size_t column,
+                        double *amount)
+{
+    struct number number;
+    enum cell_kind kind = row_kind(row, column);
+    if ((kind != CELL_NUMERAL && kind != CELL_QUANTITY) ||
+        text_number(row_text(row, column), sums->marks, PROJECT_FLOAT, &number) < NUMBER_INT)
+        return false;
+    *amount = number.real;
+    return isfinite(number.real);
+}
+
+void column_sums_add(struct column_sums *sums, const struct sample_row *row)
+{
+    for (size_t i = 0; i < MIN(sums->count, row->width); i++) {
+        struct column_sum *column = &sums->columns[i];
+        double amount;
+        if (!cell_amount(sums, row, i, &amount))
+            continue;
+        column->sum += amount;
+        column->largest = fmax(column->largest, amount);
+        column->count++;
+        column->rounded |= row_kind(row, i) == CELL_QUANTITY;
+        column->has_negative |= amount < 0;
+    }
+}
+
+enum summary_label summary_label_of(const struct sample_row *row, struct span *text)
+{
+    size_t first = 0;
+    while (first < row->width && !row_text(row, first).length)
+        first++;
+    if (!row_value_count(row))
+        return LABEL_NONE;
+    *text = row_text(row, first);
+    if (row_kind(row, first) != CELL_WORD && row_kind(row, row->width - 1) == CELL_WORD)
+        *text = row_text(row, row->width - 1);
+    if (word_is_total(*text))
+        return LABEL_TOTAL;
+    if (word_is_average(*text))
+        return LABEL_AVERAGE;
+    return first && !row->kinds[CELL_WORD] ? LABEL_EMPTY : LABEL_NONE;
+}
+
+enum total_verdict total_judge(const struct column_sums *sums, const struct sample_row *row,
+                               enum summary_label label)
+{
+    size_t numbers = 0, equal = 0, zeros = 0, beyond = 0, rows = 0;
+    for (size_t i = 0; i < sums->count; i++) {
+        const struct column_sum *column = &sums->columns[i];
+        double amount, expected = column->sum;
+        if (!column->count || !cell_amount(sums, row, i, &amount))
+            continue;
+        expected /= label == LABEL_AVERAGE ? (double)column->count : 1;
+        double slack = column->rounded ? 0.1 : label == LABEL_EMPTY ? 1e-9 : 0.002;
+        bool is_equal = fabs(amount - expected) <= slack * fabs(expected);
+        numbers++;
+        equal += is_equal;
+        zeros += is_equal && expected == 0;
+        beyond += amount >= column->largest || span_ends_with(row_text(row, i), '%');
+        rows = MAX(rows, column->count);
+    }
+    if (label != LABEL_TOTAL)
+        return equal == numbers && equal > zeros && rows > 2 ? TOTAL_IS_SUMMARY : TOTAL_IS_DATA;
+    if (numbers && (equal > zeros || equal == numbers))
+        return TOTAL_IS_SUMMARY;
+    return numbers && beyond == numbers && rows > 1 ? TOTAL_IN_DOUBT : TOTAL_IS_DATA;
+}
+
+enum total_verdict late_total_judge(const struct column_sums *sums, const struct sample_row *row)
+{
+    enum total_verdict verdict = TOTAL_IS_DATA;
+    for (size_t i = 0; i < sums->count; i++) {
+        const struct column_sum *column = &sums->columns[i];
+        double amount;
+        if (!column->count || !cell_amount(sums, row, i, &amount))
+            continue;
+        if (!column->has_negative && column->sum > column->largest && amount >= column->sum)
+            return TOTAL_IS_SUMMARY;
+        if (column->has_negative || amount >= column->largest)
+            verdict = TOTAL_IN_DOUBT;
+    }
+    return verdict;
+}
+
+int total_refuse(struct error *error)
+{
+    return error_set(error, "this row is called a total, but is not plainly the sum of the rows "
+                            "above; remove it, or give --keep-totals to read it as data");
+}

@@ -1,0 +1,36 @@
+/* Telling a row of totals from data: it is labelled so, and its numbers are the sums. */
+#pragma once
+
+#include "table/place.h"
+#include "text/sample.h"
+
+/* The sums of a table's columns over some rows. */
+struct column_sums {
+    struct column_sum {
+        double sum, largest;
+        size_t count;
+        bool rounded; /* some value has a unit, and so only two or three digits */
+        bool has_negative;
+    } * columns;
+    size_t count;
+    struct decimal_marks marks;
+};
+
+enum total_verdict { TOTAL_IS_DATA, TOTAL_IN_DOUBT, TOTAL_IS_SUMMARY };
+
+/* What a row is labelled, in its first or last cell. */
+enum summary_label { LABEL_NONE, LABEL_EMPTY, LABEL_TOTAL, LABEL_AVERAGE };
+
+void column_sums_start(struct column_sums *sums, size_t count, struct decimal_marks marks);
+void column_sums_add(struct column_sums *sums, const struct sample_row *row);
+void column_sums_free(struct column_sums *sums);
+
+/* `text` is set to the label, if there is one. */
+enum summary_label summary_label_of(const struct sample_row *row, struct span *text);
+/* Judges a labelled row against the sums of all the rows that it would sum up. */
+enum total_verdict total_judge(const struct column_sums *sums, const struct sample_row *row,
+                               enum summary_label label);
+/* Judges a row labelled Total when the sums are those of only the first of the rows above it. */
+enum total_verdict late_total_judge(const struct column_sums *sums, const struct sample_row *row);
+/* Sets the error for a row that is in doubt; the caller adds the place. Returns -1. */
+int total_refuse(struct error *error);
