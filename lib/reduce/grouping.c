@@ -17,6 +17,9 @@ enum {
     SORT_BYTES = 72,
     /* From this size on, a table in which nearly every row makes a group is not worth growing. */
     UNIQUE_GROUPS_MIN = 1 << 18,
+    /* The last table is saved in parts, so that the memory for sorting is small beside it. */
+    LAST_PARTS = 4,
+    PART_GROUPS_MIN = 1 << 17,
     PREFETCH_DISTANCE = 8,
 };
 
@@ -48,9 +51,8 @@ struct grouping *grouping_new(struct cell_type kind, struct key_form form)
     return grouping;
 }
 
-static struct group group_at(const struct grouping *grouping, unsigned worker, size_t number)
+static struct group group_at(const struct groups *table, unsigned worker, size_t number)
 {
-    const struct groups *table = &grouping->shares[worker].table;
     char *cells = groups_cells(table, number);
     return (struct group){groups_key(table, cells), cells, worker};
 }
@@ -86,11 +88,11 @@ void grouping_free(struct grouping *grouping)
     free(grouping);
 }
 
-static struct radix_item *table_sort(const struct grouping *grouping, unsigned worker,
+static struct radix_item *table_sort(const struct grouping *grouping, const struct groups *table,
                                      struct key_list *keys)
 {
-    for (size_t i = 0; i < grouping->shares[worker].table.count; i++) {
-        key_put_sortable(grouping->form, group_at(grouping, worker, i).key, &keys->bytes);
+    for (size_t i = 0; i < table->count; i++) {
+        key_put_sortable(grouping->form, group_at(table, 0, i).key, &keys->bytes);
         key_list_end_key(keys);
     }
     return key_list_sort(keys);
@@ -103,28 +105,27 @@ __attribute__((always_inline)) static inline void ends_prefetch(struct span byte
 }
 
 /* The group at a place in the sorted order. Those that come soon after it are fetched. */
-static struct group group_in_order(const struct grouping *grouping, unsigned worker,
+static struct group group_in_order(const struct groups *table, unsigned worker,
                                    const struct radix_item *order, size_t place)
 {
-    const struct groups *table = &grouping->shares[worker].table;
     if (place + 2 * (size_t)PREFETCH_DISTANCE < table->count) {
         groups_prefetch(table,
                         groups_cells(table, order[place + 2 * (size_t)PREFETCH_DISTANCE].index));
-        ends_prefetch(group_at(grouping, worker, order[place + PREFETCH_DISTANCE].index).key);
+        ends_prefetch(group_at(table, worker, order[place + PREFETCH_DISTANCE].index).key);
     }
-    return group_at(grouping, worker, order[place].index);
+    return group_at(table, worker, order[place].index);
 }
 
-static void table_save(struct grouping *grouping, unsigned worker)
+/* Puts the groups in a run, and releases their cells. */
+static void table_save(struct grouping *grouping, unsigned worker, const struct groups *table)
 {
     const struct cell_type *kind = &grouping->kind;
-    struct share *share = &grouping->shares[worker];
     struct key_list keys = {0};
     struct buffer piece = {0};
     struct sorted_run run = {.memory_max = memory_budget() / 2};
-    struct radix_item *order = table_sort(grouping, worker, &keys);
+    struct radix_item *order = table_sort(grouping, table, &keys);
     for (size_t i = 0; i < keys.count; i++) {
-        struct group group = group_in_order(grouping, worker, order, i);
+        struct group group = group_in_order(table, worker, order, i);
         if (i + 2 * (size_t)PREFETCH_DISTANCE < keys.count) {
             __builtin_prefetch(&keys.ends[order[i + 2 * (size_t)PREFETCH_DISTANCE].index]);
             ends_prefetch(key_list_at(&keys, order[i + PREFETCH_DISTANCE].index));
@@ -136,8 +137,6 @@ static void table_save(struct grouping *grouping, unsigned worker)
         }
         kind->release(kind->context, group.cells);
     }
-    share->saved_count += keys.count;
-    share_empty(share);
     free(order);
     key_list_free(&keys);
     buffer_free(&piece);
@@ -172,7 +171,9 @@ int grouping_leave(struct grouping *grouping, unsigned worker, size_t row_count,
     if (!is_futile &&
         (bytes < TABLE_BYTES_MIN || bytes < memory_budget() / 2 / grouping->share_count))
         return 0;
-    table_save(grouping, worker);
+    table_save(grouping, worker, &share->table);
+    share->saved_count += count;
+    share_empty(share);
     return spill_check(error);
 }
 
@@ -183,7 +184,7 @@ static int table_absorb(struct grouping *grouping, unsigned worker, struct error
     struct buffer piece = {0};
     int status = 0;
     for (size_t i = 0; i < share->table.count; i++) {
-        struct group group = group_at(grouping, worker, i);
+        struct group group = group_at(&share->table, worker, i);
         char *cells = groups_get(&grouping->shares[0].table, group.key);
         for (bool is_first = true, goes_on = true; goes_on && status == 0; is_first = false) {
             piece.length = 0;
@@ -202,9 +203,17 @@ static void share_save(void *context, unsigned worker, size_t index)
 {
     (void)worker;
     struct grouping *grouping = context;
-    groups_close(&grouping->shares[index].table);
-    table_save(grouping, (unsigned)index);
-    groups_release(&grouping->shares[index].table);
+    struct groups *table = &grouping->shares[index].table;
+    size_t part_count = MAX(table->count / LAST_PARTS + 1, PART_GROUPS_MIN);
+    groups_close(table, table->count);
+    do {
+        size_t first = table->count - MIN(table->count, part_count);
+        struct groups part = groups_from(table, first);
+        table_save(grouping, (unsigned)index, &part);
+        groups_close(table, first);
+    } while (table->count);
+    groups_release(table);
+    share_empty(&grouping->shares[index]);
 }
 
 int grouping_settle(struct grouping *grouping, struct error *error)
@@ -279,7 +288,7 @@ int grouping_survey(struct grouping *grouping, group_visitor *visit, struct erro
     if (grouping->runs.count)
         return runs_visit(grouping, visit, NULL, error);
     for (size_t i = 0; i < grouping->shares[0].table.count; i++) {
-        struct group group = group_at(grouping, 0, i);
+        struct group group = group_at(&grouping->shares[0].table, 0, i);
         if (visit(grouping->kind.context, &group, NULL, error) < 0)
             return -1;
     }
@@ -291,13 +300,14 @@ int grouping_write(struct grouping *grouping, group_visitor *visit, struct resul
 {
     if (grouping->runs.count)
         return runs_visit(grouping, visit, result, error);
-    size_t count = grouping->shares[0].table.count;
+    const struct groups *table = &grouping->shares[0].table;
+    size_t count = table->count;
     struct key_list keys = {0};
-    struct radix_item only = {0}, *order = count > 1 ? table_sort(grouping, 0, &keys) : &only;
+    struct radix_item only = {0}, *order = count > 1 ? table_sort(grouping, table, &keys) : &only;
     key_list_free(&keys);
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++) {
-        struct group group = group_in_order(grouping, 0, order, i);
+        struct group group = group_in_order(table, 0, order, i);
         status = visit(grouping->kind.context, &group, result, error);
     }
     if (order != &only)

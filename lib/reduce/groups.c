@@ -197,11 +197,22 @@ struct span groups_key(const struct groups *groups, const void *cells)
     return (struct span){groups->long_keys.data + record->low, record->high << 8 >> 8};
 }
 
-void groups_close(struct groups *groups)
+void groups_close(struct groups *groups, size_t count)
 {
     free(groups->slots);
     groups->slots = NULL;
     groups->slot_count = 0;
+    groups->count = count;
+    groups->capacity = MAX(count, 1);
+    groups->records = memory_resize(groups->records, groups->capacity, groups->stride);
+}
+
+struct groups groups_from(const struct groups *groups, size_t first)
+{
+    return (struct groups){.records = groups->records + first * groups->stride,
+                           .stride = groups->stride,
+                           .count = groups->count - first,
+                           .long_keys = groups->long_keys};
 }
 
 void groups_clear(struct groups *groups)

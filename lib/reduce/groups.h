@@ -45,8 +45,13 @@ void *groups_get(struct groups *groups, struct span key);
 /* The key of the group that has these cells. */
 struct span groups_key(const struct groups *groups, const void *cells);
 
-/* Frees what finds the groups. They can then only be read by number, cleared and released. */
-void groups_close(struct groups *groups);
+/*
+ * Frees what finds the groups, and all but the first `count` of them. These can then only be read
+ * by number, closed again, cleared and released.
+ */
+void groups_close(struct groups *groups, size_t count);
+/* A view of the groups from `first` on, to be read by number. */
+struct groups groups_from(const struct groups *groups, size_t first);
 /* Drops the groups, in time that follows their number. */
 void groups_clear(struct groups *groups);
 /* Leaves the table empty and usable. */
