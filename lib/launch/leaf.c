@@ -9,13 +9,11 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "launch/leaf_clock.h"
 #include "launch/proxy.h"
 
 /* The time for a command to clean up after SIGTERM, and for a reducer to pass on its waves. */
 static const double terminate_seconds = 1, settle_seconds = 0.3;
-
-/* Output that is kept waiting so long stops the clock of --timeout. */
-static const double stall_seconds = 0.25;
 
 /* Each running leaf adds to the spools' memory, so that its live waves never go to the file. */
 enum { LEAF_MEMORY = 192 << 10 };
@@ -288,77 +286,20 @@ static bool input_step(struct leaf *leaf)
     return moved;
 }
 
-static bool tap_is_paused(const struct tap *tap)
-{
-    return tap->watch.open && tap->watch.interest == INTEREST_NONE;
-}
-
-/* Whether output waits for the tree. To wait for the leaf's own reducer is not that. */
-static bool leaf_is_held_up(struct leaf *leaf)
-{
-    const struct stream *stream = leaf->run->stream;
-    const struct task *command = &leaf->command;
-    const struct task *last = leaf->reducer.task.process ? &leaf->reducer.task : command;
-    if (tap_is_paused(&last->out) && !result_is_wanted(leaf))
-        return true;
-    return stream_notes_are_full(stream) &&
-           (tap_is_paused(&command->err) || tap_is_paused(&last->err) ||
-            ((stream->job.flags & JOB_RAW) && tap_is_paused(&command->out)));
-}
-
-/* Brief waits count as the command's time, so that one which writes without end still times out. */
-static bool clock_runs(struct leaf *leaf)
-{
-    if (leaf_is_held_up(leaf)) {
-        if (leaf->held_since == 0)
-            leaf->held_since = loop_now();
-        return false;
-    }
-    if (leaf->held_since != 0 && loop_now() - leaf->held_since >= stall_seconds)
-        leaf->stalled += loop_now() - leaf->held_since;
-    leaf->held_since = 0;
-    return true;
-}
-
 static void timeout_step(struct leaf *leaf)
 {
-    double timeout = leaf->run->stream->job.timeout;
-    if (timeout == 0 || leaf->state == LEAF_CUT_OFF || !clock_runs(leaf))
+    if (leaf->run->stream->job.timeout == 0 || leaf->state == LEAF_CUT_OFF ||
+        !leaf_clock_has_run_out(leaf, result_is_wanted(leaf)))
         return;
-    timeout += leaf->stalled;
-    /* A command that has exited does not time out while the node delays reading its output. */
-    if (!leaf->command.process->running && !result_is_wanted(leaf))
-        return;
-    if (loop_now() < leaf->started_at + timeout) {
-        loop_wake(leaf->started_at + timeout);
-    } else if (leaf->command.process->running ||
-               (leaf->reducer.task.process && leaf->reducer.task.process->running)) {
-        leaf_cut_off(leaf, STATE_TIMEOUT, loop_now() + terminate_seconds);
-        task_signal(&leaf->command, SIGTERM);
-    }
+    leaf_cut_off(leaf, STATE_TIMEOUT, loop_now() + terminate_seconds);
+    task_signal(&leaf->command, SIGTERM);
 }
 
-static bool marker_is_awaited(const struct tap *tap)
-{
-    return tap->awaited && *tap->awaited;
-}
-
-/* Gives up on a plain remote shell that does not answer, or no longer does. */
 static void silence_step(struct leaf *leaf)
 {
-    const struct task *command = &leaf->command;
-    const struct settings *settings = &leaf->run->stream->node->settings;
-    bool begun = !marker_is_awaited(&command->out);
-    if (!command->marked || !command->process->running || leaf->state == LEAF_CUT_OFF ||
-        (begun && marker_is_awaited(&command->err)))
-        return;
-    double deadline = command->heard_at +
-                      (begun ? MAX(BEATS_MISSED_MAX * MAX(settings->heartbeat, 1), settings->grace)
-                             : settings->connect_timeout);
-    if (loop_now() >= deadline)
-        leaf_spoil(leaf, STATE_LOST,
-                   begun ? "stopped answering" : "no answer within the connect timeout");
-    loop_wake(deadline);
+    const char *reason = leaf->state == LEAF_CUT_OFF ? NULL : leaf_clock_silence(leaf);
+    if (reason)
+        leaf_spoil(leaf, STATE_LOST, reason);
 }
 
 /* A reducer such as head stops reading, and the command that it cuts short has not failed. */
@@ -446,7 +387,7 @@ static void leaf_judge(struct leaf *leaf)
     const struct process *command = leaf->command.process, *reducer = leaf->reducer.task.process;
     leaf->usage.cpu = command->cpu + (reducer ? reducer->cpu : 0);
     int exit = command_was_cut_short(leaf) ? 0 : command->exit;
-    if (marker_is_awaited(&leaf->command.out) && leaf->verdict != STATE_TIMEOUT &&
+    if (tap_awaits_marker(&leaf->command.out) && leaf->verdict != STATE_TIMEOUT &&
         leaf->reducer.feed.state != QUEUE_READER_GONE)
         leaf_spoil(leaf, STATE_UNREACHABLE, "the remote shell ended before the command began");
     bool counts = !leaf->reducer_died && !command_is_void(leaf);

@@ -62,7 +62,7 @@ static struct span tap_read(struct task *task, struct tap *tap, bool wanted)
         task->heard_at = loop_now();
     if (!task->process->running)
         task->lingered += bytes.length;
-    for (; tap->awaited && *tap->awaited && bytes.length; bytes.data++, bytes.length--) {
+    for (; tap_awaits_marker(tap) && bytes.length; bytes.data++, bytes.length--) {
         if (*bytes.data != *tap->awaited)
             tap->awaited = TASK_MARKER;
         tap->awaited += *bytes.data == *tap->awaited;

@@ -32,6 +32,11 @@ struct tap {
     size_t left;         /* how much more is to be read */
 };
 
+static inline bool tap_awaits_marker(const struct tap *tap)
+{
+    return tap->awaited && *tap->awaited;
+}
+
 /* Set the first group of members, and leave the rest zero. */
 struct task {
     enum task_role { TASK_COMMAND, TASK_LEAF_REDUCER, TASK_NODE_REDUCER, TASK_FILTER } role;
