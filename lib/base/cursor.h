@@ -80,11 +80,12 @@ static inline double cursor_double(struct cursor *cursor)
 static inline uint64_t cursor_varint(struct cursor *cursor)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = cursor_u8(cursor);
+    for (unsigned shift = 0; shift < 64 && cursor->left; shift += 7) {
+        uint8_t byte = (uint8_t)*cursor->at++;
+        cursor->left--;
         value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return cursor->failed ? 0 : value;
+        if (__builtin_expect(byte < 0x80, 1))
+            return value;
     }
     cursor_fail(cursor);
     return 0;

@@ -88,6 +88,8 @@ void rank_set_add_within(struct rank_set *set, const struct rank_set *other, uin
 
 bool rank_set_touches(const struct rank_set *set, uint32_t first, uint32_t end)
 {
+    if (set->count == 0 || set->runs[set->count - 1].end <= first)
+        return false;
     size_t at = run_reaching(set, (uint64_t)first + 1);
     return first < end && at < set->count && set->runs[at].first < end;
 }

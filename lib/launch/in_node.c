@@ -50,14 +50,10 @@ static size_t unit_measure(struct in_node_reducer *self, struct span bytes)
     return 0;
 }
 
-static bool wave_end_is_plain(struct in_node_reducer *self, const struct frame *end,
+static bool wave_end_is_plain(const struct in_node_reducer *self, const struct frame *end,
                               int64_t batches)
 {
-    struct error unused;
-    int64_t stated = frame_wave_batches(end);
-    return end->kind == FRAME_WAVE && (stated < 0 || stated == batches) &&
-           frame_read_wave(end, &self->mark, &unused) == 0 &&
-           self->mark.number == self->wave_count && self->mark.missing_count == 0;
+    return end->kind == FRAME_WAVE && frame_wave_is_whole(end, self->wave_count, batches);
 }
 
 static void output_open(struct in_node_reducer *self, bool open)
@@ -291,6 +287,5 @@ void in_node_free(struct in_node_reducer *self)
     buffer_free(&self->tables);
     buffer_free(&self->wave.tables);
     buffer_free(&self->aligned);
-    wave_mark_free(&self->mark);
     *self = (struct in_node_reducer){0};
 }

@@ -33,7 +33,6 @@ struct in_node_reducer {
         int64_t batches;
         struct buffer tables;
     } wave; /* what `reducer` has been given of the next wave */
-    struct wave_mark mark;
     struct buffer aligned;
 };
 

@@ -137,6 +137,22 @@ int64_t frame_wave_batches(const struct frame *frame)
     return (int64_t)cursor_bounded(&cursor, INT64_MAX) - 1;
 }
 
+bool frame_wave_is_whole(const struct frame *frame, uint64_t number, int64_t batches)
+{
+    struct cursor cursor = cursor_of(frame->payload);
+    uint64_t stated = cursor_varint(&cursor);
+    if ((stated && stated != (uint64_t)batches + 1) || cursor_varint(&cursor) != number ||
+        cursor_varint(&cursor) > UINT32_MAX || cursor_varint(&cursor) != 0)
+        return false;
+    if (cursor.left == 2 && !cursor.at[0] && !cursor.at[1])
+        return true; /* It lists no ranks and no hosts, as a leaf's waves do. */
+    struct wave_mark mark = {0};
+    struct error unused;
+    bool is_sound = frame_read_wave(frame, &mark, &unused) == 0;
+    wave_mark_free(&mark);
+    return is_sound;
+}
+
 int frame_read_wave(const struct frame *frame, struct wave_mark *mark, struct error *error)
 {
     struct cursor cursor = cursor_of(frame->payload);

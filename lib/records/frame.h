@@ -70,6 +70,8 @@ int frame_read_origin(const struct frame *frame, int64_t *rank, const char **hos
                       struct error *error);
 /* The number of ROWS frames that a WAVE says were in it, or -1 if it does not say. */
 int64_t frame_wave_batches(const struct frame *frame);
+/* Whether it is the well-formed end of that wave, of so many batches, with no leaf missing. */
+bool frame_wave_is_whole(const struct frame *frame, uint64_t number, int64_t batches);
 
 /* Decodes a WAVE into a mark that is zeroed or was filled before; wave_mark_free releases it. */
 int frame_read_wave(const struct frame *frame, struct wave_mark *mark, struct error *error);
