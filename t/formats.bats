@@ -221,6 +221,17 @@ EOF
     fails 1 'more follows the array' tbon-cat <(cat floats.npy floats.npy)
 }
 
+@test "a long .npy is read on several threads, in order, and to its very end" {
+    seq 100000 | sed 's/.*/&,-&,7/' > rows.csv
+    tbon-cat -o long.npy rows.csv
+    tbon-cat -j 3 long.npy | tail -n +2 | cmp - rows.csv
+    equal "$(gzip -1 < long.npy | tbon-reduce -j 3 --to csv sum:2 | tail -n 1)" -5000050000
+    head -c -1 long.npy > short.npy
+    fails 1 'cut short' tbon-reduce -j 3 sum:1 short.npy
+    echo >> long.npy
+    fails 1 'more follows the array' tbon-reduce -j 3 sum:1 long.npy
+}
+
 @test "arrays that NumPy wrote are read: by column, in halves, and with named fields" {
     equal "$(tail -c +2 "$ROOT/t/fuzz/corpus/npy/columns" | tbon-cat)" c1,c2 0,1 2,3 4,5
     equal "$(tail -c +2 "$ROOT/t/fuzz/corpus/npy/fields" | tbon-cat --to json)" '{"a":1,"s":"12","b":"3"}'

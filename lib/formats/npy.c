@@ -1,29 +1,41 @@
 /* NumPy's .npy files. Their values have types, so a consumer sees them as it sees records. */
 #include <math.h>
 
+#include "base/threads.h"
 #include "formats/formats.h"
 #include "formats/npy_header.h"
 #include "formats/utf8.h"
 #include "table/cells.h"
 #include "table/value.h"
+#include "text/parallel.h"
 
-enum { READ_BYTES = 1 << 17, BATCH_ROWS = 4096 };
+enum { READ_BYTES = 1 << 17, BATCH_ROWS = 4096, STEP_CHUNKS = 64 };
+
+/* Whole rows that one worker turns into batches. */
+struct npy_chunk {
+    struct buffer bytes;
+    uint64_t first_row;
+    size_t row_count, rows_given;
+    struct cells *cells, stored;
+    struct column *columns;
+    struct buffer text;
+    struct place place;
+    struct batch batch;
+};
 
 struct npy_reader {
     struct reader *reader;
-    struct buffer bytes;
-    size_t used; /* of the bytes, by rows that were given */
+    struct buffer rest; /* what was read and is in no chunk */
     bool has_header;
     struct npy_header header;
-    uint64_t rows_given;
+    uint64_t rows_taken;
+    struct npy_chunk *chunks;
+    size_t chunk_count;
 
     struct field *fields;
     struct table table;
     struct head head;
     enum projection *projections;
-    struct cells *cells, stored;
-    struct column *columns;
-    struct buffer text;
 };
 
 static enum format_match npy_match(const struct reader *reader, struct span start, bool is_all)
@@ -41,22 +53,32 @@ static void *npy_open(struct reader *reader)
 {
     struct npy_reader *npy = memory_new(1, sizeof *npy);
     npy->reader = reader;
+    npy->chunk_count = MIN(threads_count(), TEXT_WORKERS_MAX);
+    npy->chunks = memory_new(npy->chunk_count, sizeof *npy->chunks);
     return npy;
+}
+
+static void chunk_free(struct npy_chunk *chunk, size_t field_count)
+{
+    for (size_t i = 0; chunk->cells && i < field_count; i++)
+        cells_free(&chunk->cells[i]);
+    cells_free(&chunk->stored);
+    free(chunk->cells);
+    free(chunk->columns);
+    buffer_free(&chunk->bytes);
+    buffer_free(&chunk->text);
 }
 
 static void npy_close(void *state)
 {
     struct npy_reader *npy = state;
-    for (size_t i = 0; i < npy->table.field_count; i++)
-        cells_free(&npy->cells[i]);
-    cells_free(&npy->stored);
-    free(npy->cells);
-    free(npy->columns);
+    for (size_t i = 0; i < npy->chunk_count; i++)
+        chunk_free(&npy->chunks[i], npy->table.field_count);
+    free(npy->chunks);
     free(npy->projections);
     free(npy->fields);
     map_free(&npy->header.fields);
-    buffer_free(&npy->bytes);
-    buffer_free(&npy->text);
+    buffer_free(&npy->rest);
     free(npy);
 }
 
@@ -79,19 +101,17 @@ static int header_take(struct npy_reader *npy, struct error *error)
 {
     struct map *fields = &npy->header.fields;
     map_free(fields);
-    int status = npy_header_parse(&npy->header, buffer_span(&npy->bytes), error);
+    int status = npy_header_parse(&npy->header, buffer_span(&npy->rest), error);
     if (status <= 0)
         return status < 0 ? error_prefix(error, "%s", npy->reader->origin.file) : 0;
     npy->has_header = true;
-    npy->used = npy->header.length;
+    buffer_drop(&npy->rest, npy->header.length);
     npy->fields = memory_new(fields->count, sizeof *npy->fields);
     for (size_t i = 0; i < fields->count; i++)
         npy->fields[i] = (struct field){map_key(fields, i).data, field_type(map_value(fields, i))};
     npy->table = (struct table){"", fields->count, npy->fields};
     npy->head = (struct head){"", 1, &npy->table};
     npy->projections = memory_new(fields->count, sizeof *npy->projections);
-    npy->cells = memory_new(fields->count, sizeof *npy->cells);
-    npy->columns = memory_new(fields->count, sizeof *npy->columns);
     return schema_give(npy, error);
 }
 
@@ -116,13 +136,13 @@ static float half_value(uint64_t bits)
 }
 
 /* NumPy pads a string with zeros. */
-static void string_put(struct npy_reader *npy, const struct npy_field *field, const char *at,
+static void string_put(struct buffer *text, const struct npy_field *field, const char *at,
                        struct cells *cells)
 {
     size_t unit = field->kind == 'U' ? 4 : 1, length = field->size;
     while (length && bits_load(at + length - unit, unit, false) == 0)
         length -= unit;
-    char *start = buffer_reserve(&npy->text, length), *to = start;
+    char *start = buffer_reserve(text, length), *to = start;
     for (size_t i = 0; i < length; i += unit) {
         uint32_t code = (uint32_t)bits_load(at + i, unit, field->is_big_endian);
         if (unit == 1)
@@ -134,22 +154,25 @@ static void string_put(struct npy_reader *npy, const struct npy_field *field, co
 }
 
 /* Fills the cells in the field's own type. Returns the rows before any that no integer can hold. */
-static size_t values_load(struct npy_reader *npy, const struct npy_field *field, size_t count,
-                          struct cells *cells)
+static size_t values_load(const struct npy_header *header, struct npy_chunk *chunk,
+                          const struct npy_field *field, struct cells *cells)
 {
-    const struct npy_header *header = &npy->header;
-    const char *at = npy->bytes.data + npy->used;
-    size_t stride = header->by_column ? field->size : header->row_bytes;
-    at += header->by_column ? field->offset * header->row_count + npy->rows_given * stride
-                            : field->offset;
+    size_t stride = header->by_column ? field->size : header->row_bytes,
+           count = chunk->batch.row_count;
+    const char *at = chunk->bytes.data + chunk->rows_given * stride +
+                     field->offset * (header->by_column ? header->row_count : 1);
     cells_reset(cells, field_type(field));
     size_t width = column_type_width(cells->type), row = 0;
     if (cells->type == COLUMN_TEXT) {
         for (; row < count; row++, at += stride)
-            string_put(npy, field, at, cells);
+            string_put(&chunk->text, field, at, cells);
         return count;
     }
     char *to = buffer_reserve(&cells->values, count * width + sizeof(uint64_t));
+    if (field->size == sizeof(uint64_t) && !field->is_big_endian && field->kind != 'u')
+#pragma GCC unroll 4
+        for (; row < count; row++)
+            memcpy(to + row * sizeof(uint64_t), at + row * stride, sizeof(uint64_t));
     for (; row < count; row++, at += stride, to += width) {
         uint64_t bits = bits_load(at, field->size, field->is_big_endian),
                  sign = UINT64_C(1) << (8 * field->size - 1);
@@ -186,84 +209,155 @@ static int numbers_parse(const struct batch *batch, const struct column *texts,
     return 0;
 }
 
-static int column_make(struct npy_reader *npy, const struct batch *batch, size_t index,
+static int column_make(const struct npy_reader *npy, struct npy_chunk *chunk, size_t index,
                        struct error *error)
 {
+    const struct batch *batch = &chunk->batch;
     enum projection projection = npy->projections[index];
     enum column_type stored = npy->fields[index].type,
                      wanted = projection == PROJECT_TEXT ? COLUMN_TEXT : COLUMN_FLOAT;
-    struct cells *cells = &npy->cells[index];
+    struct cells *cells = &chunk->cells[index];
     bool parses = stored == COLUMN_TEXT && projection != PROJECT_ANY && projection != PROJECT_TEXT;
-    size_t count = values_load(npy, map_value(&npy->header.fields, index), batch->row_count,
-                               parses ? &npy->stored : cells);
+    size_t count = values_load(&npy->header, chunk, map_value(&npy->header.fields, index),
+                               parses ? &chunk->stored : cells);
     if (count < batch->row_count)
         return batch_error(batch, count, error,
                            "column %s: the value does not fit a signed 64-bit integer",
                            npy->fields[index].name);
     if (parses) {
-        struct column texts = cells_column(&npy->stored);
+        struct column texts = cells_column(&chunk->stored);
         if (numbers_parse(batch, &texts, projection, cells, error) < 0)
             return -1;
     } else if (projection != PROJECT_ANY && stored != wanted &&
                !(projection == PROJECT_NUMBER && stored == COLUMN_INT)) {
         cells_retype(cells, wanted);
     }
-    npy->columns[index] = cells_column(cells);
+    chunk->columns[index] = cells_column(cells);
     return 0;
 }
 
-static int rows_give(struct npy_reader *npy, size_t count, struct error *error)
+/* Makes a batch of the chunk's next rows. */
+static int batch_make(void *context, unsigned worker, size_t limit, const struct batch **made,
+                      struct error *error)
+{
+    const struct npy_reader *npy = context;
+    struct npy_chunk *chunk = &npy->chunks[worker];
+    size_t count = MIN(MIN(chunk->row_count - chunk->rows_given, limit), BATCH_ROWS);
+    if (!count)
+        return 0;
+    if (!chunk->cells) {
+        chunk->cells = memory_new(npy->table.field_count, sizeof *chunk->cells);
+        chunk->columns = memory_new(npy->table.field_count, sizeof *chunk->columns);
+    }
+    chunk->place = (struct place){.first = chunk->first_row + chunk->rows_given + 1};
+    chunk->batch = (struct batch){.row_count = count,
+                                  .columns = chunk->columns,
+                                  .origin = &npy->reader->origin,
+                                  .place = &chunk->place};
+    for (size_t i = 0; i < npy->table.field_count; i++)
+        if (npy->projections[i] != PROJECT_NONE && column_make(npy, chunk, i, error) < 0)
+            return -1;
+    chunk->rows_given += count;
+    *made = &chunk->batch;
+    return 1;
+}
+
+/* Reads on, and returns as source_read does. */
+static ssize_t bytes_read(struct npy_reader *npy, struct buffer *bytes, int wait_ms,
+                          struct error *error)
+{
+    ssize_t got = source_read(npy->reader->source, buffer_reserve(bytes, READ_BYTES), READ_BYTES,
+                              wait_ms, error);
+    if (got == SOURCE_END && (!npy->has_header || npy->rows_taken < npy->header.row_count))
+        return error_set(error, "%s: the array is cut short", npy->reader->origin.file);
+    bytes->length += (size_t)MAX(got, 0);
+    return got;
+}
+
+static void buffers_swap(struct buffer *a, struct buffer *b)
+{
+    struct buffer held = *a;
+    *a = *b;
+    *b = held;
+}
+
+/* An array that is stored by column has no whole row until it has all been read. */
+static size_t rows_whole(const struct npy_reader *npy, size_t length)
+{
+    const struct npy_header *header = &npy->header;
+    uint64_t held = length / header->row_bytes;
+    return header->by_column && held < header->row_count
+               ? 0
+               : (size_t)MIN(held, header->row_count - npy->rows_taken);
+}
+
+/* Gives a worker's chunk the next whole rows, as text/parallel.h asks. */
+static ssize_t chunk_take(void *context, unsigned worker, int wait_ms, struct error *error)
+{
+    struct npy_reader *npy = context;
+    struct npy_chunk *chunk = &npy->chunks[worker];
+    chunk->row_count = chunk->rows_given = chunk->bytes.length = 0;
+    if (npy->rows_taken == npy->header.row_count)
+        return SOURCE_END;
+    /* A short rest is copied, so that a worker reads into memory that is in its own cache. */
+    if (npy->rest.length > READ_BYTES)
+        buffers_swap(&chunk->bytes, &npy->rest);
+    else
+        buffer_put(&chunk->bytes, npy->rest.data, npy->rest.length);
+    npy->rest.length = 0;
+    while (!(chunk->row_count = rows_whole(npy, chunk->bytes.length))) {
+        ssize_t got = bytes_read(npy, &chunk->bytes, wait_ms, error);
+        if (got <= 0) {
+            buffers_swap(&chunk->bytes, &npy->rest);
+            return got;
+        }
+    }
+    size_t length = chunk->row_count * npy->header.row_bytes;
+    buffer_put(&npy->rest, chunk->bytes.data + length, chunk->bytes.length - length);
+    chunk->first_row = npy->rows_taken;
+    npy->rows_taken += chunk->row_count;
+    return (ssize_t)length;
+}
+
+/* Gives a batch of what is left of the first chunk. */
+static int rows_give(struct npy_reader *npy, struct error *error)
 {
     struct reader *reader = npy->reader;
     if (!reader_schema_is_current(reader) && schema_give(npy, error) < 0)
         return -1;
-    struct place place = {.first = npy->rows_given + 1};
-    struct batch batch = {.row_count = reader->cuts ? MIN(count, reader->rows_left) : count,
-                          .columns = npy->columns,
-                          .origin = &reader->origin,
-                          .place = &place};
-    for (size_t i = 0; i < npy->table.field_count; i++)
-        if (npy->projections[i] != PROJECT_NONE && column_make(npy, &batch, i, error) < 0)
-            return -1;
-    reader->rows_left -= reader->cuts ? batch.row_count : 0;
-    npy->rows_given += batch.row_count;
-    if (!npy->header.by_column)
-        npy->used += batch.row_count * npy->header.row_bytes;
-    else if (npy->rows_given == npy->header.row_count)
-        npy->used += npy->header.row_count * npy->header.row_bytes;
-    return reader_put_rows(reader, 0, &batch, error);
-}
-
-/* An array that is stored by column has no whole row until it has all been read. */
-static size_t rows_ready(const struct npy_reader *npy)
-{
-    const struct npy_header *header = &npy->header;
-    uint64_t held = (npy->bytes.length - npy->used) / header->row_bytes;
-    if (header->by_column && held < header->row_count)
-        return 0;
-    return MIN(MIN(held, header->row_count - npy->rows_given), BATCH_ROWS);
+    const struct batch *batch;
+    int made = batch_make(npy, 0, reader->cuts ? reader->rows_left : SIZE_MAX, &batch, error);
+    if (made <= 0)
+        return made;
+    reader->rows_left -= reader->cuts ? batch->row_count : 0;
+    return reader_put_rows(reader, 0, batch, error);
 }
 
 static enum read_step npy_step(void *state, struct error *error)
 {
     struct npy_reader *npy = state;
-    const char *file = npy->reader->origin.file;
-    if (npy->has_header && rows_ready(npy))
-        return rows_give(npy, rows_ready(npy), error) < 0 ? READ_FAILED : READ_MORE;
-    if (npy->used)
-        buffer_drop(&npy->bytes, npy->used);
-    npy->used = 0;
-    bool is_complete = npy->has_header && npy->rows_given == npy->header.row_count;
-    if (is_complete && npy->bytes.length)
+    struct reader *reader = npy->reader;
+    if (npy->chunks->rows_given < npy->chunks->row_count)
+        return rows_give(npy, error) < 0 ? READ_FAILED : READ_MORE;
+    if (npy->has_header && npy->rows_taken < npy->header.row_count) {
+        /* Each run follows a large chunk that was read alone, which shows that input is flowing. */
+        bool flows = npy->chunks->row_count * npy->header.row_bytes >= READ_BYTES / 8;
+        if (flows && !reader->cuts && reader_schema_is_current(reader) && npy->chunk_count > 1) {
+            int status = chunks_parse_parallel(&(struct chunk_parser){npy, chunk_take, batch_make},
+                                               npy->chunk_count, STEP_CHUNKS * npy->chunk_count,
+                                               reader, error);
+            npy->chunks->row_count = npy->chunks->rows_given = 0;
+            return status < 0 ? READ_FAILED : READ_MORE;
+        }
+        ssize_t length = chunk_take(npy, 0, 0, error);
+        return length > 0 ? READ_MORE : read_step_of(length);
+    }
+    if (npy->has_header && npy->rest.length)
         return error_set(error, "%s: more follows the array; give each .npy as a file of its own",
-                         file);
-    ssize_t got = source_read(npy->reader->source, buffer_reserve(&npy->bytes, READ_BYTES),
-                              READ_BYTES, 0, error);
-    if (got == SOURCE_END && !is_complete)
-        return error_set(error, "%s: the array is cut short", file);
+                         reader->origin.file);
+    ssize_t got = bytes_read(npy, &npy->rest, 0, error);
     if (got <= 0)
         return read_step_of(got);
-    npy->bytes.length += (size_t)got;
     return !npy->has_header && header_take(npy, error) < 0 ? READ_FAILED : READ_MORE;
 }
 
