@@ -160,12 +160,8 @@ static void worker_rows_move(struct worker_rows *own, struct part *part)
     if (!parameters_keeps_points(&part->parameters)) {
         summary_add(&part->summary, &own->points);
         summary_merge(&part->summary, &own->summary);
-    } else if (part->points.count) {
-        point_set_append(&part->points, &own->points);
     } else {
-        struct point_set none = part->points;
-        part->points = own->points;
-        own->points = none;
+        point_set_absorb(&part->points, &own->points);
     }
 }
 

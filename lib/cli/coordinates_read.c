@@ -2,6 +2,21 @@
 #include <math.h>
 
 #include "cli/coordinates.h"
+#include "points/key_table.h"
+
+/* Returns whether every value is in range. The column is a copy, so that its type is a constant. */
+static inline bool values_copy(struct column column, enum column_type type, size_t count,
+                               double *to, size_t stride)
+{
+    column.type = type;
+    uint64_t beyond = 0;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++) {
+        double value = to[row * stride] = column_double(&column, row);
+        beyond |= word_of_double(COORDINATE_MAX) - (word_of_double(value) & INT64_MAX);
+    }
+    return !(beyond >> 63);
+}
 
 /* Copies the columns as they are, and says whether every value is there and in range. */
 static bool rows_copy(const struct coordinates *coordinates, const struct batch *batch,
@@ -10,11 +25,9 @@ static bool rows_copy(const struct coordinates *coordinates, const struct batch 
     bool sound = true;
     for (size_t j = 0; j < coordinates->space.column_count; j++) {
         const struct column *column = &batch->columns[coordinates->indexes[j]];
-        for (size_t row = 0, count = batch->row_count; row < count; row++) {
-            double value = column_double(column, row);
-            points[row * stride + j] = value;
-            sound &= fabs(value) <= COORDINATE_MAX;
-        }
+        sound &= column->type == COLUMN_FLOAT
+                     ? values_copy(*column, COLUMN_FLOAT, batch->row_count, points + j, stride)
+                     : values_copy(*column, column->type, batch->row_count, points + j, stride);
         sound &= !column->missing || !memchr(column->missing, 1, batch->row_count);
     }
     return sound;

@@ -4,10 +4,11 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/threads.h"
 #include "meanshift/climb.h"
 #include "points/nearest.h"
 
-enum { FEW_POINTS = 4096, ALWAYS_TRIED = 1024, FIRST_BATCH = 32 };
+enum { FEW_POINTS = 4096, ALWAYS_TRIED = 1024, FIRST_BATCH = 32, POINTS_PER_TASK = 1024 };
 
 /* The peaks found so far. */
 struct known {
@@ -70,6 +71,36 @@ static size_t scatter_step(size_t count)
     }
 }
 
+struct skipping {
+    const struct point_set *points;
+    const struct known *known;
+    bool *skipped;
+};
+
+static void task_skip(void *context, unsigned worker, size_t task)
+{
+    (void)worker;
+    const struct skipping *job = context;
+    for (size_t i = task * POINTS_PER_TASK;
+         i < MIN((task + 1) * POINTS_PER_TASK, job->points->count); i++)
+        if (job->skipped[i]) {
+            struct nearest nearest =
+                nearest_find(&job->known->tree, point_set_point(job->points, i));
+            job->skipped[i] = nearest.squared <= job->known->radii[nearest.index];
+        }
+}
+
+/* For each point, whether it has one of those turns and lies within the radius of a known peak. */
+static bool *skipped_find(const struct point_set *points, size_t first, size_t end, size_t step,
+                          const struct known *known)
+{
+    struct skipping job = {points, known, memory_new(points->count, sizeof(bool))};
+    for (size_t turn = first; turn < end; turn++)
+        job.skipped[turn * step % points->count] = true;
+    threads_for((points->count + POINTS_PER_TASK - 1) / POINTS_PER_TASK, task_skip, &job);
+    return job.skipped;
+}
+
 /*
  * Divides points into those that get a full search, and those whose search stops within the radius
  * of a known peak. A point that is heavy enough to be a peak by itself is never skipped. Both lists
@@ -81,16 +112,15 @@ static void batch_choose(const struct point_set *points, size_t first, size_t en
 {
     size_t step = scatter_step(points->count);
     double heavy = point_set_weight(points) / ALWAYS_TRIED;
+    bool *skipped = known ? skipped_find(points, first, end, step, known) : NULL;
     for (size_t turn = first; turn < end; turn++) {
         size_t i = turn * step % points->count;
-        if (!known || points->weights[i] >= heavy) {
+        if (!known || points->weights[i] >= heavy)
             point_set_add(full, point_set_point(points, i), points->weights[i]);
-            continue;
-        }
-        struct nearest nearest = nearest_find(&known->tree, point_set_point(points, i));
-        if (nearest.squared > known->radii[nearest.index])
+        else if (!skipped[i])
             point_set_add(followed, point_set_point(points, i), points->weights[i]);
     }
+    free(skipped);
     point_set_sort(full, ORDER_BY_POSITION);
     point_set_sort(followed, ORDER_BY_POSITION);
 }

@@ -7,6 +7,7 @@
 
 #include "base/exact_sum.h"
 #include "base/hash.h"
+#include "base/radix.h"
 
 /* For functions that are called with constant widths, so that their loops unroll. */
 #define SPECIALISED static inline __attribute__((always_inline))
@@ -17,6 +18,9 @@ struct key_table {
     uint64_t *entries;
     uint32_t *slots; /* an entry's index plus one, or 0 */
     size_t slot_mask;
+    /* If the owner sets this, it may hash keys in its own way, and wide ones are not read again. */
+    bool keeps_hashes;
+    uint64_t *hashes;
 };
 
 static inline uint64_t word_of_double(double value)
@@ -60,6 +64,8 @@ SPECIALISED uint64_t *key_table_probe(const struct key_table *table, const uint6
         uint32_t held = table->slots[slot & table->slot_mask];
         if (!held)
             return NULL;
+        if (key_words > 4 && table->keeps_hashes && (uint32_t)table->hashes[held - 1] != hash)
+            continue;
         uint64_t *entry = key_table_at(table, held - 1), difference = 0;
 #pragma GCC unroll 4
         for (size_t j = 0; j < key_words; j++)
@@ -92,13 +98,19 @@ SPECIALISED void key_table_prefetch_entry(const struct key_table *table, uint32_
 }
 
 /* A new entry for a key that has none, all zeros after the key. Other entries may move. */
-uint64_t *key_table_add(struct key_table *table, const uint64_t *key);
+uint64_t *key_table_add(struct key_table *table, const uint64_t *key, uint64_t hash);
 
 /* The key's entry, which is added if there is none. */
+SPECIALISED uint64_t *key_table_get_hashed(struct key_table *table, const uint64_t *key,
+                                           size_t key_words, uint64_t hash)
+{
+    uint64_t *entry = key_table_probe(table, key, key_words, (uint32_t)hash);
+    return entry ? entry : key_table_add(table, key, hash);
+}
+
 SPECIALISED uint64_t *key_table_get(struct key_table *table, const uint64_t *key, size_t key_words)
 {
-    uint64_t *entry = key_table_find(table, key, key_words);
-    return entry ? entry : key_table_add(table, key);
+    return key_table_get_hashed(table, key, key_words, key_hash(key, key_words));
 }
 
 static inline size_t key_table_index(const struct key_table *table, const uint64_t *entry)
@@ -108,7 +120,17 @@ static inline size_t key_table_index(const struct key_table *table, const uint64
 
 /* Makes room for so many entries, and indexes those that the table has. */
 void key_table_reserve(struct key_table *table, size_t count);
-/* Call this after moving or dropping entries. None can be found until the next reserve. */
-void key_table_unindex(struct key_table *table);
+/*
+ * Keeps the entries that the first `count` of `order` name, in that order, and spoils `order`.
+ * None can be found until the next reserve.
+ */
+void key_table_arrange(struct key_table *table, struct radix_item *order, size_t count);
+/* Puts the last entry in the place of another. None can be found until the next reserve. */
+void key_table_drop(struct key_table *table, size_t index);
+/*
+ * Empties the table and returns its former count. Each old entry can be read until a new one takes
+ * its index, so entries can be joined under coarser keys in place.
+ */
+size_t key_table_restart(struct key_table *table);
 /* Leaves the table empty and usable. */
 void key_table_free(struct key_table *table);

@@ -38,6 +38,18 @@ void point_set_append(struct point_set *points, const struct point_set *other)
     memcpy(points->weights + first, other->weights, other->count * sizeof(double));
 }
 
+void point_set_absorb(struct point_set *points, struct point_set *other)
+{
+    if (points->count) {
+        point_set_append(points, other);
+    } else {
+        struct point_set none = *points;
+        *points = *other;
+        *other = none;
+    }
+    point_set_free(other);
+}
+
 struct point_set point_set_columns(const struct point_set *points, size_t dimensions)
 {
     struct point_set copy = {.dimensions = dimensions};

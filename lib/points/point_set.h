@@ -33,6 +33,8 @@ static inline double distance_squared(const double *a, const double *b, size_t d
 size_t point_set_extend(struct point_set *points, size_t more);
 void point_set_add(struct point_set *points, const double *point, double weight);
 void point_set_append(struct point_set *points, const struct point_set *other);
+/* The same, but frees the other set, and so may not need to copy it. */
+void point_set_absorb(struct point_set *points, struct point_set *other);
 /* A copy that has only the first so many coordinates. */
 struct point_set point_set_columns(const struct point_set *points, size_t dimensions);
 double point_set_weight(const struct point_set *points);

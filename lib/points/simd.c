@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "points/key_table.h"
 
 #define WIDTH 2
 #define NAMED(name) name##_portable
@@ -30,10 +31,11 @@
 
 /* In order: a processor that can run one of these can run all before it. */
 static const struct simd all[] = {
-    {"portable", add_pulls_portable, distances_portable},
+    {"portable", add_pulls_portable, distances_portable, quantise_portable, mark_portable,
+     accumulate_portable},
 #ifdef __x86_64__
-    {"avx2", add_pulls_avx2, distances_avx2},
-    {"avx512", add_pulls_avx512, distances_avx512},
+    {"avx2", add_pulls_avx2, distances_avx2, quantise_avx2, mark_avx2, accumulate_avx2},
+    {"avx512", add_pulls_avx512, distances_avx512, quantise_avx512, mark_avx512, accumulate_avx512},
 #endif
 };
 

@@ -5,9 +5,11 @@
  */
 #define vector NAMED(vector)
 #define mask NAMED(mask)
+#define words NAMED(words)
 #define INLINE static inline __attribute__((always_inline)) TARGET
 
 typedef double vector __attribute__((vector_size(8 * WIDTH), aligned(8), may_alias));
+typedef uint64_t words __attribute__((vector_size(8 * WIDTH)));
 typedef int64_t mask __attribute__((vector_size(8 * WIDTH)));
 
 INLINE vector NAMED(distance)(const double *column, size_t padded, size_t dimensions,
@@ -138,7 +140,64 @@ static TARGET void NAMED(distances)(const struct tree_node *leaf, size_t dimensi
             NAMED(distance)(leaf->columns + i, leaf->padded, dimensions, from);
 }
 
+static TARGET void NAMED(quantise)(const struct quantiser *given, const double *coordinates,
+                                   size_t count, uint64_t *indexes, uint64_t *offsets)
+{
+    const struct quantiser quantiser = *given;
+    for (size_t i = 0; i < count; i += WIDTH) {
+        vector units = *(const vector *)(coordinates + i) * quantiser.per_unit + ROUNDER;
+        vector cell = (units - ROUNDER - quantiser.middle) * quantiser.per_cell + ROUNDER;
+        vector offset = units - (cell - ROUNDER) * quantiser.cell;
+        *(vector *)(indexes + i) = (vector)((words)cell - word_of_double(ROUNDER));
+        *(vector *)(offsets + i) = (vector)((words)offset - word_of_double(ROUNDER));
+    }
+}
+
+/* Every step is exact. From 2^52 widths out, a coordinate is its own mark. */
+INLINE vector NAMED(marks)(vector at, int exponent)
+{
+    double side = exponent & 1 ? 1 : -1;
+    vector cells = at * double_of_word((uint64_t)(1023 - exponent) << 52);
+    words sign = (words)cells & word_of_double(-0.0);
+    vector rounder = (vector)(sign | word_of_double(0x1p52)), nearest = cells + rounder - rounder;
+    nearest += (vector)((words)((cells - nearest) * side > 1.0 / 3) & word_of_double(side));
+    words near = (words)((vector)((words)cells ^ sign) < 0x1p52);
+    vector mark = nearest * double_of_word((uint64_t)(1023 + exponent) << 52);
+    return (vector)(((words)mark & near) | ((words)at & ~near)) + 0.0;
+}
+
+static TARGET void NAMED(mark)(const double *coordinates, size_t count, int exponent,
+                               uint64_t *marks)
+{
+    for (size_t i = 0; i < count; i += WIDTH)
+        *(vector *)(marks + i) = NAMED(marks)(*(const vector *)(coordinates + i), exponent);
+}
+
+/* Adds a term to a sum, and returns the rounding error (Knuth's two-sum). */
+INLINE vector NAMED(add_rounded)(double *sum, vector term)
+{
+    vector before = *(vector *)sum, after = before + term, taken = after - before;
+    *(vector *)sum = after;
+    return (before - (after - taken)) + (term - taken);
+}
+
+static TARGET bool NAMED(accumulate)(const double *terms, size_t count, double *highs, double *lows,
+                                     double *rests)
+{
+    mask any = {0};
+    for (size_t i = 0; i < count; i += WIDTH) {
+        vector error = NAMED(add_rounded)(highs + i, *(const vector *)(terms + i));
+        vector rest = *(vector *)(rests + i) = NAMED(add_rounded)(lows + i, error);
+        any |= (mask)(rest != 0);
+    }
+    int64_t found = 0;
+    for (size_t lane = 0; lane < WIDTH; lane++)
+        found |= any[lane];
+    return found;
+}
+
 #undef vector
+#undef words
 #undef mask
 #undef INLINE
 #undef WIDTH

@@ -8,17 +8,20 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/threads.h"
+#include "points/moments.h"
+#include "points/simd.h"
 
 /* Widths go from 2^-EXPONENT_MAX to 2^EXPONENT_MAX, at which one cell holds any coordinate. */
 enum { EXPONENT_MAX = 1022 };
+enum { KEY_ROOM = DIMENSIONS_MAX + TREE_LANES, POINTS_PER_TASK = 2048 };
 
 static double *stratum_point(const struct strata *strata, uint64_t *entry)
 {
     return (void *)(entry + strata->dimensions);
 }
 
-/* The weight, and then the moment along each dimension. */
-static struct exact_sum *stratum_sums(const struct strata *strata, uint64_t *entry)
+static struct moments *stratum_moments(const struct strata *strata, uint64_t *entry)
 {
     return (void *)(entry + 2 * strata->dimensions);
 }
@@ -28,51 +31,40 @@ static size_t level_max(const struct strata *strata)
     return 2 * (size_t)EXPONENT_MAX * strata->dimensions;
 }
 
-/* The multiple of the width that lies in the coordinate's cell. Every step is exact. */
-static inline double cell_mark(double coordinate, int exponent)
-{
-    double cells = coordinate * double_of_word((uint64_t)(1023 - exponent) << 52);
-    if (!(fabs(cells) < 0x1p52))
-        return coordinate + 0.0;
-    int64_t whole = (int64_t)cells;
-    double rest = cells - (double)whole;
-    whole +=
-        (rest > (exponent & 1 ? 1.0 / 3 : 2.0 / 3)) - (rest < (exponent & 1 ? -2.0 / 3 : -1.0 / 3));
-    return (double)whole * double_of_word((uint64_t)(1023 + exponent) << 52);
-}
-
+/* A key has the multiples of the widths that lie in the cell. It needs room for KEY_ROOM words. */
 static void cell_key(size_t dimensions, size_t level, const double *point, uint64_t *key)
 {
     int exponent = (int)((uint32_t)level / (uint32_t)dimensions) - EXPONENT_MAX;
     size_t wider = (uint32_t)level % (uint32_t)dimensions;
-    for (size_t j = 0; j < wider; j++)
-        key[j] = word_of_double(cell_mark(point[j], exponent + 1));
-    for (size_t j = wider; j < dimensions; j++)
-        key[j] = word_of_double(cell_mark(point[j], exponent));
+    double padded[KEY_ROOM];
+    memset(padded + dimensions, 0, TREE_LANES * sizeof *padded);
+    memcpy(padded, point, dimensions * sizeof *padded);
+    const struct simd *simd = simd_current();
+    simd->mark(padded, wider, exponent + 1, key);
+    simd->mark(padded + wider, dimensions - wider, exponent, key + wider);
 }
 
 struct strata strata_new(size_t dimensions, size_t most)
 {
-    size_t sum_words = (dimensions + 1) * sizeof(struct exact_sum) / sizeof(uint64_t);
+    size_t entry_words = 2 * dimensions + moments_size(dimensions) / sizeof(uint64_t);
     return (struct strata){
         dimensions, most,
-        .cells = {.key_words = dimensions, .entry_words = 2 * dimensions + sum_words}};
+        .cells = {.key_words = dimensions, .entry_words = entry_words, .keeps_hashes = true}};
 }
 
 void strata_free(struct strata *strata)
 {
     for (size_t i = 0; i < strata->cells.count; i++)
-        for (size_t s = 0; s <= strata->dimensions; s++)
-            exact_sum_free(&stratum_sums(strata, key_table_at(&strata->cells, i))[s]);
+        moments_free(stratum_moments(strata, key_table_at(&strata->cells, i)), strata->dimensions);
     key_table_free(&strata->cells);
     strata->level = 0;
 }
 
-/* Notes a point in its stratum, and returns the sums of that. */
-static struct exact_sum *stratum_visit(struct strata *strata, const double *point)
+/* Notes a point in its stratum, and returns the moments of that. */
+static struct moments *stratum_visit(struct strata *strata, const double *point)
 {
     size_t dimensions = strata->dimensions, count = strata->cells.count;
-    uint64_t key[DIMENSIONS_MAX];
+    uint64_t key[KEY_ROOM];
     cell_key(dimensions, strata->level, point, key);
     uint64_t *entry = key_table_get(&strata->cells, key, dimensions);
     double *lowest = stratum_point(strata, entry);
@@ -80,37 +72,33 @@ static struct exact_sum *stratum_visit(struct strata *strata, const double *poin
         (point[0] <= lowest[0] && point_compare(point, lowest, dimensions) < 0))
         for (size_t j = 0; j < dimensions; j++)
             lowest[j] = point[j] + 0.0;
-    return stratum_sums(strata, entry);
+    return stratum_moments(strata, entry);
 }
 
 static void stratum_join(struct strata *strata, uint64_t *entry)
 {
-    struct exact_sum *sums = stratum_visit(strata, stratum_point(strata, entry));
-    for (size_t s = 0; s <= strata->dimensions; s++)
-        exact_sum_merge(&sums[s], &stratum_sums(strata, entry)[s]);
+    moments_merge(stratum_visit(strata, stratum_point(strata, entry)), strata->dimensions,
+                  stratum_moments(strata, entry));
 }
 
-/* Makes the cells anew at that level, in the order of their lowest points. */
-static void strata_rebuild(struct strata *strata, size_t level)
+static void strata_coarsen(struct strata *strata, size_t level)
 {
-    struct strata old = *strata;
-    struct point_set lowest = {.dimensions = old.dimensions};
-    for (size_t i = 0; i < old.cells.count; i++)
-        point_set_add(&lowest, stratum_point(&old, key_table_at(&old.cells, i)), 1);
-    size_t *ranking = point_set_ranking(&lowest, ORDER_BY_POSITION);
-    *strata = strata_new(old.dimensions, old.most);
+    if (level <= strata->level)
+        return;
     strata->level = level;
-    for (size_t i = 0; i < old.cells.count; i++)
-        stratum_join(strata, key_table_at(&old.cells, ranking[i]));
-    free(ranking);
-    point_set_free(&lowest);
-    strata_free(&old);
+    size_t size = strata->cells.entry_words * sizeof(uint64_t);
+    uint64_t *entry = memory_resize(NULL, 1, size);
+    for (size_t i = 0, count = key_table_restart(&strata->cells); i < count; i++)
+        stratum_join(strata, memcpy(entry, key_table_at(&strata->cells, i), size));
+    free(entry);
 }
 
 static bool level_fits(const struct strata *strata, size_t level)
 {
     struct key_table seen = {.key_words = strata->dimensions, .entry_words = strata->dimensions};
-    uint64_t key[DIMENSIONS_MAX];
+    uint64_t key[KEY_ROOM];
+    seen.keeps_hashes = true;
+    key_table_reserve(&seen, MIN(strata->cells.count, strata->most + 1));
     for (size_t i = 0; i < strata->cells.count && seen.count <= strata->most; i++) {
         cell_key(strata->dimensions, level, stratum_point(strata, key_table_at(&strata->cells, i)),
                  key);
@@ -121,7 +109,7 @@ static bool level_fits(const struct strata *strata, size_t level)
     return fits;
 }
 
-void strata_settle(struct strata *strata)
+static void strata_fit(struct strata *strata)
 {
     size_t low = strata->level, high = low;
     for (size_t step = strata->level ? 1 : level_max(strata);
@@ -136,31 +124,43 @@ void strata_settle(struct strata *strata)
         else
             low = middle + 1;
     }
-    strata_rebuild(strata, high);
+    strata_coarsen(strata, high);
+}
+
+/* The order is that of the lowest points. */
+void strata_settle(struct strata *strata)
+{
+    strata_fit(strata);
+    size_t count = strata->cells.count;
+    struct point_set lowest = {.dimensions = strata->dimensions};
+    for (size_t i = 0; i < count; i++)
+        point_set_add(&lowest, stratum_point(strata, key_table_at(&strata->cells, i)), 1);
+    size_t *ranking = point_set_ranking(&lowest, ORDER_BY_POSITION);
+    struct radix_item *order = memory_new(count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i].index = ranking[i];
+    key_table_arrange(&strata->cells, order, count);
+    key_table_reserve(&strata->cells, count);
+    free(order);
+    free(ranking);
+    point_set_free(&lowest);
 }
 
 static void strata_bound(struct strata *strata)
 {
     if (strata->cells.count > 2 * strata->most)
-        strata_settle(strata);
+        strata_fit(strata);
 }
 
 void strata_add(struct strata *strata, const double *point, double weight)
 {
-    struct exact_sum *sums = stratum_visit(strata, point);
-    exact_sum_add(&sums[0], weight);
-    for (size_t j = 0; j < strata->dimensions; j++)
-        if (weight == 1)
-            exact_sum_add(&sums[1 + j], point[j]);
-        else
-            exact_sum_add_product(&sums[1 + j], weight, point[j]);
+    moments_add(stratum_visit(strata, point), strata->dimensions, point, weight);
     strata_bound(strata);
 }
 
 void strata_merge(struct strata *strata, struct strata *other)
 {
-    if (other->level > strata->level)
-        strata_rebuild(strata, other->level);
+    strata_coarsen(strata, other->level);
     for (size_t i = 0; i < other->cells.count; i++)
         stratum_join(strata, key_table_at(&other->cells, i));
     strata_bound(strata);
@@ -172,10 +172,10 @@ void strata_point_set(const struct strata *strata, struct point_set *points)
     double centre[DIMENSIONS_MAX];
     for (size_t i = 0; i < strata->cells.count; i++) {
         uint64_t *entry = key_table_at(&strata->cells, i);
-        const struct exact_sum *sums = stratum_sums(strata, entry);
-        double weight = exact_sum_value(&sums[0]);
+        const struct moments *moments = stratum_moments(strata, entry);
+        double weight = moments_value(moments, strata->dimensions, strata->dimensions);
         for (size_t j = 0; j < strata->dimensions; j++) {
-            centre[j] = exact_sum_value(&sums[1 + j]) / weight;
+            centre[j] = moments_value(moments, strata->dimensions, j) / weight;
             if (!(fabs(centre[j]) <= COORDINATE_MAX))
                 centre[j] = stratum_point(strata, entry)[j];
         }
@@ -183,12 +183,31 @@ void strata_point_set(const struct strata *strata, struct point_set *points)
     }
 }
 
-size_t strata_find(const struct strata *strata, const double *point)
+struct finding {
+    const struct strata *strata;
+    const struct point_set *points;
+    size_t *homes;
+};
+
+static void task_find(void *context, unsigned worker, size_t task)
 {
-    uint64_t key[DIMENSIONS_MAX];
-    cell_key(strata->dimensions, strata->level, point, key);
-    const uint64_t *entry = key_table_find(&strata->cells, key, strata->dimensions);
-    return entry ? key_table_index(&strata->cells, entry) : SIZE_MAX;
+    (void)worker;
+    const struct finding *job = context;
+    const struct strata *strata = job->strata;
+    uint64_t key[KEY_ROOM];
+    for (size_t i = task * POINTS_PER_TASK;
+         i < MIN((task + 1) * POINTS_PER_TASK, job->points->count); i++) {
+        cell_key(strata->dimensions, strata->level, point_set_point(job->points, i), key);
+        const uint64_t *entry = key_table_find(&strata->cells, key, strata->dimensions);
+        job->homes[i] = entry ? key_table_index(&strata->cells, entry) : strata->cells.count;
+    }
+}
+
+size_t *strata_find_all(const struct strata *strata, const struct point_set *points)
+{
+    struct finding job = {strata, points, memory_new(points->count, sizeof(size_t))};
+    threads_for((points->count + POINTS_PER_TASK - 1) / POINTS_PER_TASK, task_find, &job);
+    return job.homes;
 }
 
 void strata_put(const struct strata *strata, size_t index, struct buffer *out)
@@ -196,8 +215,7 @@ void strata_put(const struct strata *strata, size_t index, struct buffer *out)
     uint64_t *entry = key_table_at(&strata->cells, index);
     buffer_put_varint(out, strata->level);
     buffer_put(out, stratum_point(strata, entry), strata->dimensions * sizeof(double));
-    for (size_t s = 0; s <= strata->dimensions; s++)
-        exact_sum_encode(&stratum_sums(strata, entry)[s], out);
+    moments_encode(stratum_moments(strata, entry), strata->dimensions, out);
 }
 
 void strata_take(struct strata *strata, struct cursor *cursor)
@@ -209,12 +227,10 @@ void strata_take(struct strata *strata, struct cursor *cursor)
             cursor_fail(cursor);
     if (cursor->failed || !strata->dimensions)
         return;
-    if (level > strata->level)
-        strata_rebuild(strata, level);
-    struct exact_sum *sums = stratum_visit(strata, point);
-    for (size_t s = 0; s <= strata->dimensions; s++)
-        exact_sum_add_encoded(&sums[s], cursor);
-    double weight = exact_sum_value(&sums[0]);
+    strata_coarsen(strata, level);
+    struct moments *moments = stratum_visit(strata, point);
+    moments_add_encoded(moments, strata->dimensions, cursor);
+    double weight = moments_value(moments, strata->dimensions, strata->dimensions);
     if (!(weight >= WEIGHT_MIN && isfinite(weight)))
         cursor_fail(cursor);
     strata_bound(strata);

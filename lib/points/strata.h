@@ -13,8 +13,7 @@ struct strata {
     size_t dimensions, most;
     /* Each level doubles the cells along one more dimension, in turn. */
     size_t level;
-    /* An entry is a cell's index, its lowest point, and exact sums of the weight and the moments.
-     */
+    /* An entry is a cell's index, its lowest point, and its moments. */
     struct key_table cells;
 };
 
@@ -30,8 +29,8 @@ void strata_settle(struct strata *strata);
 
 /* Appends each stratum's centre of weight. */
 void strata_point_set(const struct strata *strata, struct point_set *points);
-/* The index of the stratum that a point lies in, or SIZE_MAX. */
-size_t strata_find(const struct strata *strata, const double *point);
+/* A new array of the index of each point's stratum, or the number of strata if it is in none. */
+size_t *strata_find_all(const struct strata *strata, const struct point_set *points);
 
 void strata_put(const struct strata *strata, size_t index, struct buffer *out);
 /* Adds a stratum that strata_put wrote. One that is malformed fails the cursor. */

@@ -26,6 +26,8 @@ struct summary {
     struct key_table entries;
     struct key_table totals; /* of a sample: the weight of all points, by class */
     struct strata strata;
+    struct tally *tally; /* of a grid that gets many points: those not yet in the entries */
+    size_t untallied;    /* the points that came before that was begun */
 };
 
 /* The width comes from grid_width, and there are at most GRID_DIMENSIONS_MAX dimensions. */

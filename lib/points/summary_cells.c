@@ -6,14 +6,11 @@
  */
 #include "base/memory.h"
 #include "points/grid.h"
-#include "points/summary_entry.h"
+#include "points/tally.h"
 
-struct quantiser {
-    double unit, per_unit;
-    double cell, per_cell; /* a cell's width in units */
-    double middle;         /* of the offsets that a cell has */
-    double far;            /* from here out, doubles are sparse and each has a cell to itself */
-};
+/* Fewer points would not repay the memory of a tally. */
+enum { TALLY_AFTER_POINTS = 16384 };
+enum { CELL_WORDS_MAX = 3 * (GRID_DIMENSIONS_MAX + 1) };
 
 static struct quantiser quantiser_of(const struct summary *summary)
 {
@@ -23,9 +20,6 @@ static struct quantiser quantiser_of(const struct summary *summary)
     return (struct quantiser){unit,     1 / unit,       cell,
                               1 / cell, (cell - 1) / 2, 0x1p42 * summary->cell_width};
 }
-
-/* Adding this rounds a number under 2^51 to a whole one, which is then in the sum's low bits. */
-#define ROUNDER 0x1.8p52
 
 static uint64_t quantiser_place_far(const struct quantiser *quantiser, double coordinate,
                                     uint64_t *corner)
@@ -60,42 +54,56 @@ SPECIALISED uint64_t quantiser_place(const struct quantiser *quantiser, double c
     return (uint64_t)(int64_t)(units - edge);
 }
 
-SPECIALISED uint128 cell_join_in(struct summary *summary, const struct quantiser *quantiser,
-                                 const uint64_t *entry, size_t dimensions)
+/* In two passes, so that the waits for the slots overlap. Returns the last cell's weight. */
+SPECIALISED uint128 block_join(struct summary *summary, const uint64_t *entries, size_t count,
+                               size_t dimensions)
 {
-    uint64_t key[GRID_DIMENSIONS_MAX + 1], offsets[GRID_DIMENSIONS_MAX];
-    for (size_t j = 0; j < dimensions; j++)
-        offsets[j] = quantiser_place(quantiser, double_of_word(entry[j]), &key[j]);
-    key[dimensions] = entry[dimensions];
-    const uint64_t *more = entry + dimensions + 1;
-    uint64_t *sums = key_table_get(&summary->entries, key, dimensions + 1) + dimensions + 1;
-    sum_add(sums, 0, sum_get(more, 0));
-    for (size_t j = 0; j < dimensions; j++)
-        sum_add(sums, 1 + j, sum_get(more, 1 + j) + sum_get(more, 0) * offsets[j]);
-    return sum_get(sums, 0);
+    struct key_table *cells = &summary->entries;
+    const struct quantiser quantiser = quantiser_of(summary);
+    size_t key_words = dimensions + 1;
+    uint64_t block[BLOCK_POINTS][CELL_WORDS_MAX];
+    uint32_t hashes[BLOCK_POINTS];
+    for (size_t i = 0; i < count; i++, entries += 3 * key_words) {
+        const uint64_t *sums = entries + key_words;
+        block[i][dimensions] = entries[dimensions];
+        sum_set(block[i] + key_words, 0, sum_get(sums, 0));
+#pragma GCC unroll 3
+        for (size_t j = 0; j < dimensions; j++) {
+            uint64_t offset = quantiser_place(&quantiser, double_of_word(entries[j]), &block[i][j]);
+            sum_set(block[i] + key_words, 1 + j, sum_get(sums, 1 + j) + sum_get(sums, 0) * offset);
+        }
+        hashes[i] = key_hash(block[i], key_words);
+        key_table_prefetch_slot(cells, hashes[i]);
+    }
+    uint128 weight = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t *sums = key_table_get_hashed(cells, block[i], key_words, hashes[i]) + key_words;
+#pragma GCC unroll 4
+        for (size_t s = 0; s < key_words; s++)
+            sum_add(sums, s, sum_get(block[i] + key_words, s));
+        weight = sum_get(sums, 0);
+    }
+    return weight;
 }
 
-static uint128 cell_join(struct summary *summary, const struct quantiser *quantiser,
-                         const uint64_t *entry)
+/* Adds entries whose cells are no coarser. They may be those of a table that was just restarted. */
+static uint128 cells_join(struct summary *summary, const uint64_t *entries, size_t count)
 {
-    if (summary->dimensions == 1)
-        return cell_join_in(summary, quantiser, entry, 1);
-    if (summary->dimensions == 2)
-        return cell_join_in(summary, quantiser, entry, 2);
-    return cell_join_in(summary, quantiser, entry, 3);
+    uint128 weight = 0;
+    for (size_t first = 0; first < count; first += BLOCK_POINTS) {
+        const uint64_t *block = entries + first * summary->entries.entry_words;
+        size_t part = MIN(BLOCK_POINTS, count - first);
+        weight = summary->dimensions == 1   ? block_join(summary, block, part, 1)
+                 : summary->dimensions == 2 ? block_join(summary, block, part, 2)
+                                            : block_join(summary, block, part, 3);
+    }
+    return weight;
 }
 
 static void cells_widen(struct summary *summary, unsigned halvings)
 {
-    struct key_table fine = summary->entries;
-    summary->entries =
-        (struct key_table){.key_words = fine.key_words, .entry_words = fine.entry_words};
-    key_table_reserve(&summary->entries, fine.count);
     summary->halvings = halvings;
-    struct quantiser quantiser = quantiser_of(summary);
-    for (size_t i = 0; i < fine.count; i++)
-        cell_join(summary, &quantiser, key_table_at(&fine, i));
-    key_table_free(&fine);
+    cells_join(summary, summary->entries.entries, key_table_restart(&summary->entries));
 }
 
 static bool cells_are_too_fine(const struct summary *summary)
@@ -113,8 +121,7 @@ uint128 cells_add_entry(struct summary *summary, const uint64_t *entry, unsigned
 {
     if (halvings < summary->halvings)
         cells_widen(summary, halvings);
-    struct quantiser quantiser = quantiser_of(summary);
-    uint128 weight = cell_join(summary, &quantiser, entry);
+    uint128 weight = cells_join(summary, entry, 1);
     cells_fit(summary);
     return weight;
 }
@@ -145,8 +152,8 @@ SPECIALISED void block_add(struct summary *summary, const double *coordinates,
     for (size_t i = 0; i < count; i++)
         key_table_prefetch_entry(cells, hashes[i]);
     for (size_t i = 0; i < count; i++) {
-        uint64_t *cell = key_table_probe(cells, block[i].key, dimensions + 1, hashes[i]);
-        uint64_t *sums = (cell ? cell : key_table_add(cells, block[i].key)) + dimensions + 1;
+        uint64_t *sums =
+            key_table_get_hashed(cells, block[i].key, dimensions + 1, hashes[i]) + dimensions + 1;
         sum_add(sums, 0, block[i].units);
 #pragma GCC unroll 3
         for (size_t j = 0; j < dimensions; j++)
@@ -154,10 +161,47 @@ SPECIALISED void block_add(struct summary *summary, const double *coordinates,
     }
 }
 
+/* Moves a tally into the entries of a summary whose cells are no finer. */
+static void cells_take_tally(struct summary *summary, struct tally *tally)
+{
+    if (!tally)
+        return;
+    summary_open(summary);
+    uint64_t entries[BLOCK_POINTS * CELL_WORDS_MAX];
+    for (size_t at = 0; tally->occupied;)
+        cells_join(summary, entries, tally_take(tally, &at, entries));
+    cells_fit(summary);
+}
+
+/* Makes sure of a tally that has the summary's cells, and room. */
+static void cells_prepare_tally(struct summary *summary)
+{
+    struct tally *tally = summary->tally;
+    if (!tally)
+        tally = summary->tally = tally_new(summary->dimensions);
+    else if (tally->halvings == summary->halvings && !tally->has_full &&
+             (!tally->halvings || tally->occupied <= FINE_CELLS_MAX))
+        return;
+    cells_take_tally(summary, tally);
+    tally->quantiser = quantiser_of(summary);
+    tally->halvings = summary->halvings;
+}
+
 void cells_add_block(struct summary *summary, const struct point_set *points, size_t first)
 {
     size_t count = MIN(points->count - first, BLOCK_POINTS);
     const double *coordinates = point_set_point(points, first), *weights = points->weights + first;
+    struct tally_rest rest;
+    if (summary->untallied < TALLY_AFTER_POINTS) {
+        summary->untallied += count;
+    } else if (count == BLOCK_POINTS && weights[0] == 1) {
+        cells_prepare_tally(summary);
+        count = tally_add(summary->tally, coordinates, weights, &rest);
+        coordinates = rest.coordinates;
+        weights = rest.weights;
+    }
+    if (!count)
+        return;
     if (summary->dimensions == 1)
         block_add(summary, coordinates, weights, count, 1);
     else if (summary->dimensions == 2)
@@ -165,6 +209,25 @@ void cells_add_block(struct summary *summary, const struct point_set *points, si
     else
         block_add(summary, coordinates, weights, count, 3);
     cells_fit(summary);
+}
+
+void cells_merge(struct summary *summary, struct summary *other)
+{
+    if (!other->entries.count)
+        return;
+    summary_open(summary);
+    if (other->halvings < summary->halvings)
+        cells_widen(summary, other->halvings);
+    cells_join(summary, other->entries.entries, other->entries.count);
+    cells_take_tally(summary, other->tally);
+    cells_fit(summary);
+}
+
+void cells_settle(struct summary *summary)
+{
+    cells_take_tally(summary, summary->tally);
+    free(summary->tally);
+    summary->tally = NULL;
 }
 
 /*

@@ -30,11 +30,15 @@ static inline uint128 sum_get(const uint64_t *sums, size_t index)
     return (uint128)sums[2 * index + 1] << 64 | sums[2 * index];
 }
 
-static inline void sum_add(uint64_t *sums, size_t index, uint128 more)
+static inline void sum_set(uint64_t *sums, size_t index, uint128 sum)
 {
-    uint128 sum = sum_get(sums, index) + more;
     sums[2 * index] = (uint64_t)sum;
     sums[2 * index + 1] = (uint64_t)(sum >> 64);
+}
+
+static inline void sum_add(uint64_t *sums, size_t index, uint128 more)
+{
+    sum_set(sums, index, sum_get(sums, index) + more);
 }
 
 struct fixed_weight {
@@ -69,12 +73,23 @@ uint128 summary_add_entry(struct summary *summary, const uint64_t *entry, unsign
                           bool in_strata);
 uint128 summary_add_total(struct summary *summary, const uint64_t *total);
 
-/* A grid's summary_add for a block of points, summary_add_entry and summary_point_set. */
+/* Readies a summary, which may have been settled, for a block of points or an entry. */
+void summary_open(struct summary *summary);
+
+/* A grid's share of the functions of those names. */
 void cells_add_block(struct summary *summary, const struct point_set *points, size_t first);
 uint128 cells_add_entry(struct summary *summary, const uint64_t *entry, unsigned halvings);
+void cells_merge(struct summary *summary, struct summary *other);
+void cells_settle(struct summary *summary);
 void cells_point_set(const struct summary *summary, struct point_set *points);
 
 /* Makes the strata of a stratified sample from its entries, unless it has them. */
 void summary_stratify(struct summary *summary);
-/* A sample's summary_point_set. */
+/* Drops the entries that cannot be in the sample, if they have become many. */
+void sample_bound(struct summary *summary);
+/* A sample's share of the functions of those names. */
+void sample_add_block(struct summary *summary, const struct point_set *points, size_t first);
+uint128 sample_add_entry(struct summary *summary, const uint64_t *entry, bool in_strata);
+void sample_merge(struct summary *summary, struct summary *other);
+void sample_settle(struct summary *summary);
 double sample_point_set(const struct summary *summary, struct point_set *points);

@@ -74,10 +74,9 @@ static void weights_stratify(const struct summary *summary, struct point_set *ce
 {
     struct stratum_share *shares = memory_new(centres->count + 1, sizeof *shares);
     double *suggestions = suggestions_make(summary, sample);
-    size_t *homes = memory_new(sample->count, sizeof *homes), dimensions = sample->dimensions;
+    size_t *homes = strata_find_all(&summary->strata, sample), dimensions = sample->dimensions;
     for (size_t i = 0; i < sample->count; i++) {
-        size_t home = strata_find(&summary->strata, point_set_point(sample, i));
-        struct stratum_share *share = &shares[homes[i] = MIN(home, centres->count)];
+        struct stratum_share *share = &shares[homes[i]];
         share->own += sample->weights[i];
         share->suggested += suggestions[i];
         share->largest = fmax(share->largest, suggestions[i]);
@@ -108,6 +107,9 @@ double sample_point_set(const struct summary *summary, struct point_set *points)
 {
     const struct key_table *entries = &summary->entries;
     struct point_set sample = {.dimensions = summary->dimensions}, centres = sample;
+    /* Room is made at once, for the strata's rests too. */
+    point_set_extend(&sample, entries->count + summary->strata.cells.count);
+    sample.count = 0;
     for (size_t i = 0; i < MIN(entries->count, summary->sample_size); i++) {
         const uint64_t *entry = key_table_at(entries, i);
         point_set_add(&sample, (const void *)entry, entry_weight(entries, entry));
@@ -121,9 +123,8 @@ double sample_point_set(const struct summary *summary, struct point_set *points)
         else
             ratio = weights_scale(summary, &sample);
     }
-    point_set_append(points, &sample);
+    point_set_absorb(points, &sample);
     point_set_free(&centres);
-    point_set_free(&sample);
     return ratio;
 }
 

@@ -5,6 +5,7 @@
 #include "check.h"
 #include "meanshift/agglomerate.h"
 #include "points/grid.h"
+#include "points/moments.h"
 #include "points/summary.h"
 
 enum { TRIALS = 48, PARTS = 6, TEST_DIMENSIONS_MAX = 6 };
@@ -118,6 +119,46 @@ static void summary_check(size_t dimensions, size_t count, bool wild)
     point_set_free(&points);
 }
 
+/* Points that come one at a time never reach the tally. Every other one is the same, to fill a
+ * slot. */
+static void tally_check(size_t dimensions, size_t count, double width)
+{
+    struct point_set points = point_set_random(dimensions, count, false);
+    for (size_t i = 0; i < count; i++) {
+        double *point = point_set_point(&points, i);
+        for (size_t j = 0; j < dimensions; j++)
+            point[j] = i % 2       ? -1.5
+                       : below(50) ? fmod(point[j], 30)
+                                   : ldexp(-point[j], (int)below(70));
+        points.weights[i] = below(50) ? 1 : 2.5;
+    }
+    struct summary quick = summary_grid(dimensions, grid_width(width)), plain = quick;
+    summary_add(&quick, &points);
+    CHECK(quick.tally, "no tally was begun");
+    for (size_t i = 0; i < count; i++)
+        summary_add(&plain, &(struct point_set){dimensions, 1, 1, point_set_point(&points, i),
+                                                points.weights + i});
+    struct buffer expected = summary_bytes(&plain), found = summary_bytes(&quick);
+    CHECK(span_equal(buffer_span(&found), buffer_span(&expected)), "the tally changes the summary");
+    buffer_free(&expected);
+    buffer_free(&found);
+    summary_free(&plain);
+    summary_free(&quick);
+    point_set_free(&points);
+}
+
+/* Terms that two doubles cannot hold cancel, and leave the least of them. */
+static void moments_check(void)
+{
+    static const double terms[] = {1e-200, 1, 1e200, 1e100, 1e307, -1e100, -1e200, -1e307, -1};
+    struct moments *moments = memory_new(1, moments_size(1));
+    for (size_t i = 0; i < 32 * COUNT_OF(terms); i++)
+        moments_add(moments, 1, &terms[i / 32], 1);
+    CHECK(moments_value(moments, 1, 0) == 32 * terms[0], "the moment is not exact");
+    moments_free(moments, 1);
+    free(moments);
+}
+
 static void plain_merge_once(struct point_set *centres, enum linkage linkage)
 {
     size_t kept = 0, gone = 1, dimensions = centres->dimensions;
@@ -171,6 +212,10 @@ static void agglomerate_check(size_t dimensions, size_t count, enum linkage link
 int main(int argc, char **argv)
 {
     long trials = argc > 1 ? strtol(argv[1], NULL, 10) : TRIALS;
+    moments_check();
+    tally_check(1, 600000, 0.01);
+    tally_check(2, 60000, 2);
+    tally_check(3, 60000, 0.3);
     for (long trial = 0; trial < trials; trial++) {
         fprintf(stderr, "seed %ld\r", trial);
         random_state = hash_mix((uint64_t)trial);
