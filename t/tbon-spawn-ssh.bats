@@ -41,6 +41,13 @@ type_into() {
     exec 4> keys
 }
 
+# Puts in bin an ssh that adds a line to the file `asked` for each -G.
+questions_count() {
+    mkdir bin
+    printf '#!/bin/sh\ncase "$*" in *" -G "*) echo >> %s ;; esac\nexec %s "$@"\n' "$PWD/asked" \
+        "$(command -v ssh)" | install /dev/stdin bin/ssh
+}
+
 screen_has() {
     (($(grep -o "$2" screen | wc -l) >= $1))
 }
@@ -69,13 +76,34 @@ screen_has() {
 @test "names that the root's ssh treats alike cost one question, and others their own" {
     configure . 'Host r*t a2' 'User right' 'Host w* !w1' 'User wrong' 'Match originalhost a3' 'User wrong'
     configure "$SSHD_DIR/home/relay"
-    mkdir bin
-    printf '#!/bin/sh\ncase "$*" in *" -G "*) echo >> %s ;; esac\nexec %s "$@"\n' "$PWD/asked" \
-        "$(command -v ssh)" | install /dev/stdin bin/ssh
+    questions_count
     echo 'top:0 => relay:0; relay:0 => a1:0 a2:0 a3:0 a4:0 w1:0 w2:0 w3:0 rt:0 a5:0;' > tree.top
     equal "$(PATH=$PWD/bin:$PATH spawn -T tree.top -r cat 'echo ${HOME##*/}' | xargs)" \
         'tester right wrong tester tester wrong wrong right tester'
     equal "$(wc -l < asked)" 7
+}
+
+@test "hosts with a block each cost two questions in all, and each is reached as its block says" {
+    local users=(right wrong tester) i
+    for i in {0..8}; do
+        printf 'Host b%d\n    User %s\n    IdentityFile key%d\n' "$i" "${users[i % 3]}" "$i"
+    done > blocks
+    configure . "Include $PWD/blocks" 'Match final all'
+    for i in "${users[@]}"; do
+        configure "$SSHD_DIR/home/$i"
+    done
+    questions_count
+    equal "$(PATH=$PWD/bin:$PATH spawn -w 'b[0-8]' -k 3 -r cat 'echo ${HOME##*/}')" \
+        "${users[@]}" "${users[@]}" "${users[@]}"
+    equal "$(wc -l < asked)" 2
+}
+
+@test "what is worked out about a name is what ssh -G says, over random configurations" {
+    umask 022
+    unit ssh_config 0 18
+    # These have an odd value in a block, and a Match on the user.
+    unit ssh_config 37 38
+    unit ssh_config 61 62
 }
 
 @test "a host is left to the root if its name has another address, or its proxy differs, on the relay" {

@@ -9,7 +9,6 @@
 #include "base/io.h"
 #include "launch/copy.h"
 #include "launch/route.h"
-#include "launch/ssh_config.h"
 
 enum { SAID_MAX = 4096, CHANNEL_DESCRIPTORS = 8 };
 
@@ -93,11 +92,10 @@ static void connect_again(struct channel *channel, double seconds)
     loop_wake(channel->deadline);
 }
 
-/* The root needs routes for the relays under the child, and to know of a ControlPersist. */
 static bool routes_are_wanted(const struct node *node, const struct plan *plan)
 {
     return node->plan->depth == 0 && node->settings.is_openssh && plan->routes.length == 0 &&
-           (hostlist_count(plan->hosts) > 1 || ssh_config_may_persist());
+           routes_are_needed(plan);
 }
 
 static bool routes_begin(struct channel *channel)

@@ -97,6 +97,8 @@ void remote_shell_identify(struct settings *settings, const struct plan *root)
     route_destination(settings, root, count - 1, &destination);
     settings->is_openssh = ssh_config_load(rsh_of(settings), buffer_string(&destination));
     buffer_free(&destination);
+    if (settings->is_openssh)
+        routes_prepare(settings, root);
 }
 
 /* Without a terminal, ssh would try empty passwords. sshpass gives it a terminal of its own. */

@@ -26,6 +26,8 @@ enum route_field {
 
 /* So many names are given to one getent. */
 enum { LOOKUP_BATCH = 256 };
+/* So many hosts of each subtree are looked at before the first login. */
+enum { PREPARED_MAX = 64 };
 
 static struct span route_field(const struct plan *plan, enum route_field field)
 {
@@ -165,6 +167,27 @@ static void routes_write(const struct settings *settings, const struct plan *pla
     }
     io_write(STDOUT_FILENO, text.data, text.length);
     _exit(0);
+}
+
+bool routes_are_needed(const struct plan *child)
+{
+    return hostlist_count(child->hosts) > 1 || ssh_config_may_persist();
+}
+
+void routes_prepare(const struct settings *settings, const struct plan *root)
+{
+    struct plan **children = plan_children(root);
+    struct buffer destination = {0};
+    for (struct plan **child = children; *child; child++) {
+        size_t count = routes_are_needed(*child) ? hostlist_count((*child)->hosts) : 0;
+        for (size_t i = 0; i < MIN(count, (size_t)PREPARED_MAX); i++, destination.length = 0) {
+            route_destination(settings, *child, i, &destination);
+            ssh_config_expect(buffer_string(&destination));
+        }
+        plan_free(*child);
+    }
+    buffer_free(&destination);
+    free(children);
 }
 
 int routes_start(const struct settings *settings, const struct plan *plan, struct error *error)

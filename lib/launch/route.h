@@ -10,6 +10,10 @@
 void route_destination(const struct settings *settings, const struct plan *plan, size_t index,
                        struct buffer *out);
 
+/* The root needs a child's routes for the relays under it, and to know of a ControlPersist. */
+bool routes_are_needed(const struct plan *child);
+/* Asks ssh beforehand what the processes of routes_start would otherwise each ask. */
+void routes_prepare(const struct settings *settings, const struct plan *root);
 /* Forks a process that writes the plan's routes. Returns the pipe from it, or -1. */
 int routes_start(const struct settings *settings, const struct plan *plan, struct error *error);
 

@@ -24,6 +24,8 @@ struct ssh_target {
 bool ssh_config_load(const char *command, const char *destination);
 /* Whether some host may have ControlPersist. */
 bool ssh_config_may_persist(void);
+/* Says that the name is to be resolved, so that forked processes can share what its like needs. */
+void ssh_config_expect(const char *destination);
 /* Returns false if ssh gives no answer. Either way, ssh_target_free releases the target. */
 bool ssh_config_resolve(const char *destination, struct ssh_target *target);
 void ssh_target_free(struct ssh_target *target);
