@@ -7,6 +7,9 @@
 #include "launch/slurm.h"
 #include "launch/ssh_config.h"
 
+/* What srun says once the job has had MaxStepCount steps. */
+#define STEP_LIMIT "Step limit reached"
+
 static const char *rsh_of(const struct settings *settings)
 {
     return *settings->rsh ? settings->rsh : "ssh";
@@ -174,9 +177,13 @@ static bool has_any(struct span text, const char *const *signs)
 
 enum refusal remote_shell_refusal(const char *said)
 {
-    static const char *const final[] = {"Permission denied", "Host key verification",
-                                        "Could not resolve", "authentication failures",
-                                        ROUTE_DIFFERS,       NULL};
+    static const char *const final[] = {"Permission denied",
+                                        "Host key verification",
+                                        "Could not resolve",
+                                        "authentication failures",
+                                        ROUTE_DIFFERS,
+                                        STEP_LIMIT,
+                                        NULL};
     /* A jump host that cannot go on also looks like a server that has closed the connection. */
     static const char *const down[] = {"open failed", "connect to host", NULL};
     static const char *const busy[] = {"exchange_identification", "banner exchange", NULL};
@@ -193,6 +200,11 @@ void remote_shell_reason(const char *said, struct buffer *out)
         COPY_MARKER,      "OpenSSH_",      "stdio forwarding",   NULL};
     /* These follow from another failure, so the line before them is given too. */
     static const char *const vague[] = {"Connection closed", "exchange_identification", NULL};
+    if (strstr(said, STEP_LIMIT)) {
+        buffer_put_text(out, "the job has used up its steps (MaxStepCount): "
+                             "runs on a tree kept with --hold take none");
+        return;
+    }
     struct span cause = {0}, effect = {0};
     for (const char *at = said; *at; at += strspn(at, "\r\n")) {
         struct span line = span_trim((struct span){at, strcspn(at, "\r\n")});

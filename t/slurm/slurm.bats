@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Run by cluster.sh, beside a real Slurm with nodes n1 to n4. Leaves expand their own variables.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2154
 load ../common
 
 spawn() {
@@ -67,6 +67,42 @@ peaks_alone() {
         2) sleep 9 ;;
         esac; echo $SLURMD_NODENAME'
     equal "$output" n{1..4}
+}
+
+# A step of several hosts would be aborted by srun here.
+@test "a node that crashes and restarts is named, and its siblings go on" {
+    cat > crash << 'END'
+until [ -s n1 ] && [ -s n2 ] && [ -s n3 ] && [ -s n4 ]; do sleep 0.1; done
+read -r command node step < n3
+kill -STOP "$step"
+sleep 1
+kill -KILL "$step" "$node" "$command" "$(cat /run/cluster/n3.pid)"
+sleep 1
+slurmd -b -N n3
+until sinfo --noheader -n n3 --format %t | grep -q down; do sleep 0.1; done
+sleep 1
+touch restarted
+END
+    timeout 60 sh crash 3>&- &
+    run -3 --separate-stderr timeout 120 salloc --quiet --no-kill -N4 \
+        tbon-spawn --launcher slurm --heartbeat 0.5 --grace 4 -r cat '
+        echo $$ $PPID $(ps -o ppid= -p $PPID) > $SLURMD_NODENAME
+        until [ -e restarted ]; do sleep 0.1; done; echo $SLURMD_NODENAME'
+    scontrol update nodename=n3 state=resume
+    equal "$output" n1 n2 n4
+    contains "$stderr" 'n3: '
+}
+
+@test "a job that has used up its steps is told so, and of --hold" {
+    cp "$SLURM_CONF" usual.conf
+    echo MaxStepCount=6 >> "$SLURM_CONF"
+    scontrol reconfigure
+    run timeout 120 salloc --quiet -N4 sh -c 'tbon-spawn --launcher slurm true && tbon-spawn --launcher slurm true'
+    cp usual.conf "$SLURM_CONF"
+    scontrol reconfigure
+    equal "$status" 3
+    contains "$output" 'has used up its steps'
+    contains "$output" --hold
 }
 
 @test "outside an allocation, the launcher says so" {
