@@ -7,6 +7,7 @@
 #include "cmd/spawn/prompt.h"
 #include "cmd/spawn/root.h"
 #include "cmd/spawn/signals.h"
+#include "cmd/spawn/unsent.h"
 
 enum { IDLE_SECONDS = 3600 };
 
@@ -67,6 +68,8 @@ int main(int argc, char **argv)
         hosts_select(&client, options.where.hosts, options.where.excluded,
                      &options.run.job.selected);
         status = status_worse(status, run_execute(&options.run, &client));
+        if (!(options.run.job.flags & JOB_STDIN))
+            unsent_warn(argv + 1);
     }
     if (options.lists)
         status = status_worse(status, hosts_list(&client, &options.run.tables));

@@ -217,3 +217,16 @@ END
     done < <(tail -n +2 clocks.csv)
     near "$(tbon-spawn --rsh "sh $PWD/rsh" -w s42 --clocks -N 'echo $TBON_CLOCK_OFFSET')" 42 0.5
 }
+
+@test "input that only tbon-spawn could have read is said to be unsent, and a loop's is not" {
+    printf '%s\n' a b > list
+    for line in 'cat list | tbon-spawn -n 1 cat' 'tbon-spawn -n 1 cat < list'; do
+        fails 0 'stdin was not sent' bash -c "$line; exit"
+    done
+    run -0 bash -c 'while read -r name; do tbon-spawn -N -n 1 "cat; echo $name" | cat; done < list
+        cat list | while read -r name; do tbon-spawn -N -n 1 "cat; echo $name"; done
+        true | tbon-spawn -n 1 cat
+        cat list | tbon-spawn -N -n 1 --stdin all cat
+        tbon-spawn -N --rsh "$RSH" -w ^/dev/stdin -r cat "echo \$TBON_HOST" < list; exit'
+    equal "$output" a b a b a b a b
+}
