@@ -235,21 +235,6 @@ static int fault_ignore(void *context, const char *reason, struct error *error)
     return 0;
 }
 
-/* One leaf's rows do not show whether 1.10 or NA is a key, but the tree's reducer does. */
-static void keys_keep(struct schema *schema)
-{
-    const struct table *table = schema->head->tables;
-    struct column_list keys = {0};
-    struct error ignored;
-    column_list_parse(&keys, "TBON_KEYS", getenv("TBON_KEYS"), &ignored);
-    for (size_t i = 0, field; schema->is_text && i < keys.count; i++)
-        if (table_find(table, keys.names[i], &field, &ignored) == 0 &&
-            schema->projections[field] == PROJECT_ANY &&
-            (!schema->has_own_marks || table->fields[field].type == COLUMN_TEXT))
-            schema->projections[field] = PROJECT_TEXT;
-    column_list_free(&keys);
-}
-
 /* In a tree, rows from several FILEs are all this leaf's, and the node above will say so. */
 static int copy_on_schema(void *context, struct schema *schema, struct error *error)
 {
@@ -259,7 +244,6 @@ static int copy_on_schema(void *context, struct schema *schema, struct error *er
         writer_origin(cat->tables.writer, schema->origin);
     if (checked_on_schema(cat, schema, error) < 0)
         return -1;
-    keys_keep(schema);
     return writer_head(cat->tables.writer, schema->head, error);
 }
 
@@ -351,8 +335,6 @@ static int values_on_schema(void *context, struct schema *schema, struct error *
     struct cat *cat = context;
     cat->is_text = schema->is_text;
     int status = view_on_schema(cat->view, schema, error);
-    if (status == 0 && writer_keeps_state(cat->tables.writer))
-        keys_keep(schema);
     numeric_columns_find(cat, schema);
     return status;
 }

@@ -88,7 +88,8 @@ refused() {
     tr , ' ' < "$CLEAN" | same
     awk -F, '{ printf "%8s %10s %12s %8s\n", $1, $2, $3, $4 }' "$CLEAN" | same
     awk -F, '{ printf "%-8s %-10s%s%-12s %-8s\n", $1, $2, NR % 3 ? " " : "\t", $3, $4 }' "$CLEAN" | same
-    awk -F, -v OFS=, 'NR > 1 { $2 = sprintf("%.18e", $2) } 1' "$CLEAN" | same
+    awk -F, -v OFS=, 'NR > 1 { $2 = sprintf("%.18e", $2) } 1' "$CLEAN" | tbon-cat |
+        cmp - <(awk -F, -v OFS=, 'NR > 1 { $2 += 0 } 1' "$CLEAN")
 }
 
 @test "quoted fields, with and without line breaks" {
@@ -234,7 +235,7 @@ root           1  0.0  0.1 167744 12000 ?        Ss   Mar01   0:09 /sbin/init sp
 www-data     812 12.5  2.0 900000 80000 ?        Sl   10:15 101:02 sh -c echo "a, b"; sleep 1
 END
     equal "$(tbon-cat -c pid,%cpu,command --to tsv ps.txt)" $'PID\t%CPU\tCOMMAND' \
-        $'1\t0\t/sbin/init splash' $'812\t12.5\tsh -c echo "a, b"; sleep 1'
+        $'1\t0.0\t/sbin/init splash' $'812\t12.5\tsh -c echo "a, b"; sleep 1'
     equal "$(shown '        total   used   free  shared\nMem:     8000   3000   5000      12\nSwap:     100      0    100\n' \
         -c c1,used,shared)" c1,used,shared Mem:,3000,12 Swap:,0,
 }

@@ -142,3 +142,42 @@ ordered() {
     equal "$(tbon-query "SELECT count(duration(t)) n FROM 'jobs.csv'")" n 6
     fails 1 '"5G" is no duration' tbon-query "SELECT duration('5G')"
 }
+
+@test "a number that is only passed on keeps its places, whatever stands beside it" {
+    local values option
+    for values in 1.10 '3.10 3.10' '1.0 2.5 -0.00001 7' '1711843200.123456789' "$(seq -f %.2f 0 0.05 200)"; do
+        # shellcheck disable=SC2086
+        { echo k,v && printf 'a,%s\n' $values; } > in.csv
+        for option in --quiet --where=k=a --sort=k; do
+            tbon-cat "$option" -c k,v in.csv | cmp - in.csv
+            tbon-cat "$option" -c k,v --to rec in.csv | tbon-cat | cmp - in.csv
+        done
+        tbon-cat --to rec in.csv | tbon-reduce --to csv concat | cmp - in.csv
+        tbon-cat --to rec in.csv | tbon-query 'SELECT k, v FROM stdin' | cmp - in.csv
+    done
+    equal "$(printf 'k,v\na,1.50\n' | tbon-cat --to rec | tbon-cat --to json)" '{"k":"a","v":1.50}'
+}
+
+@test "1.10 on one host and 1.1 on another stay apart in a tree of records" {
+    printf 'k,v\na,1.10\n' > 0.csv
+    printf 'k,v\na,1.1\n' > 1.csv
+    printf 'k,v\na,1.10\na,1.9\n' > 2.csv
+    printf 'k,v\na,NA\n' > 3.csv
+    # shellcheck disable=SC2016
+    local command='tbon-cat --header --to rec $TBON_RANK.csv'
+    tbon-spawn -n 4 -k 2 -- "$command" > all.rec
+    equal "$(tbon-cat -c v --limit 4 all.rec)" v 1.10 1.1 1.10 1.9
+    equal "$(tbon-reduce -g v count --to csv all.rec)" v,count 1.1,1 1.10,2 1.9,1 NA,1
+    equal "$(tbon-spawn -n 4 -k 2 -r 'tbon-reduce -g v count' -- "$command" | tbon-cat)" \
+        v,count 1.1,1 1.10,2 1.9,1 NA,1
+    equal "$(tbon-query "SELECT count(*) n FROM 'all.rec' WHERE v = '1.10'")" n 2
+}
+
+@test "JSON's true and false stay so, and strings of those letters stay strings" {
+    printf '%s\n' '{"n":1,"ok":true,"s":"true"}' '{"n":2,"ok":false,"s":"x"}' '{"n":3,"ok":null,"s":false}' > in.json
+    tbon-cat --to json in.json | cmp - in.json
+    tbon-cat --sort n --where 'n > 0' --to rec in.json | tbon-cat --to json | cmp - in.json
+    tbon-query --to json "SELECT * FROM 'in.json' ORDER BY n" | cmp - in.json
+    tbon-query -n 1 --to json "SELECT * FROM 'in.json' ORDER BY n" | cmp - in.json
+    equal "$(tbon-query -n 1 --to json "SELECT n > 1 AS big FROM 'in.json' LIMIT 1")" '{"big":false}'
+}

@@ -46,4 +46,6 @@ enum number_kind number_parse_time(struct span text, struct number *number);
 void number_put_int(struct buffer *out, int64_t value);
 /* The shortest text that reads back as the same value: 1, 0.25, 1e-05, 1e+16, nan, -inf. */
 void number_put_double(struct buffer *out, double value);
+/* With so many places if that reads back as the same value, and otherwise the shortest text. */
+void number_put_fixed(struct buffer *out, double value, unsigned places);
 void number_put_float(struct buffer *out, float value);

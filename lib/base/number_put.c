@@ -183,6 +183,25 @@ void number_put_double(struct buffer *out, double value)
     real_put(out, value, &twofold);
 }
 
+void number_put_fixed(struct buffer *out, double value, unsigned places)
+{
+    if (!places || places > EXACT_POWER_MAX) {
+        number_put_double(out, value);
+        return;
+    }
+    double scale = powers_of_ten[places], scaled = fabs(value) * scale;
+    int64_t digits = scaled < 1e15 ? (int64_t)(scaled + 0.5) : -1;
+    if ((double)digits / scale != fabs(value)) {
+        number_put_double(out, value);
+        return;
+    }
+    char text[TEXT_MAX], *end = text + sizeof text;
+    char *start = plain_write(end, (uint64_t)digits, (int)places);
+    if (signbit(value))
+        *--start = '-';
+    buffer_put(out, start, (size_t)(end - start));
+}
+
 void number_put_float(struct buffer *out, float value)
 {
     real_put(out, value, &single);

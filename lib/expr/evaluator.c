@@ -93,7 +93,7 @@ void evaluator_free(struct evaluator *evaluator)
         evaluator->match_free(evaluator->match);
 }
 
-/* A 32-bit float counts as the decimal that it is written as, and an array as its text. */
+/* A 32-bit float counts as the decimal that it is written as, and the rest as their text. */
 static struct datum written_load(struct evaluator *evaluator, const struct column *column,
                                  size_t row)
 {
@@ -113,7 +113,8 @@ static void values_load(struct expr_slice slice, const struct column *column, st
     } else if (column->type == COLUMN_INT) {
         for (size_t i = 0; i < slice.count; i++)
             out[i] = datum_int(((const int64_t *)column->values)[slice.rows[i]]);
-    } else if (column->type == COLUMN_FLOAT) {
+    } else if (column->type == COLUMN_FLOAT &&
+               (!column->spellings || slice.evaluator->wanted > EXPR_TEXT)) {
         for (size_t i = 0; i < slice.count; i++)
             out[i] = (struct datum){.real = ((const double *)column->values)[slice.rows[i]],
                                     .kind = DATUM_FLOAT};

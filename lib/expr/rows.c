@@ -36,9 +36,9 @@ void row_store_gather(struct row_store *store, size_t column, const struct colum
     cells_reset(cells, from->type);
     for (size_t i = 0; i < selection->count; i++) {
         uint32_t row = selection->rows[i];
-        if (row == UINT32_MAX || column_is_missing(from, row))
+        if (row == UINT32_MAX)
             cells_put_missing(cells);
-        else if (from->type == COLUMN_TEXT)
+        else if (from->type == COLUMN_TEXT && !from->spellings && !column_is_missing(from, row))
             cells_put(cells, column_text(from, row).data, column_text(from, row).length);
         else
             cells_append(cells, from, row, 1);

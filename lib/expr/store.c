@@ -1,6 +1,7 @@
 /* Storing the values of an expression in a column. */
 #include "base/number_digits.h"
 #include "expr/function.h"
+#include "table/columns.h"
 #include "table/value.h"
 
 /* Makes a number of text that would be written back as the same text. */
@@ -92,6 +93,18 @@ static int slice_store(struct expr_slice slice, const struct expr *expr, enum ex
     return 0;
 }
 
+/* A condition's values are JSON's true and false, and a column's stay what they were. */
+static void truths_mark(const struct expr *expr, const struct batch *batch,
+                        const struct row_selection *selection, struct cells *cells)
+{
+    bool is_column = expr->kind == EXPR_COLUMN && !field_is_virtual(expr->field);
+    const struct column *from = is_column ? &batch->columns[expr->field] : NULL;
+    if (expr->type != EXPR_BOOLEAN && !(from && from->type == COLUMN_TEXT && from->spellings))
+        return;
+    for (size_t i = 0; i < selection->count; i++)
+        cells_spell(cells, i, from ? column_spelling(from, selection->rows[i]) : SPELLING_BARE);
+}
+
 int evaluator_column(struct evaluator *evaluator, const struct expr *expr,
                      const struct batch *batch, const struct row_selection *selection,
                      enum projection projection, struct cells *cells, struct error *error)
@@ -113,5 +126,7 @@ int evaluator_column(struct evaluator *evaluator, const struct expr *expr,
         if (finds_numbers && cells->type == COLUMN_TEXT)
             return evaluator_column(evaluator, expr, batch, selection, PROJECT_TEXT, cells, error);
     }
+    if (cells->type == COLUMN_TEXT)
+        truths_mark(expr, batch, selection, cells);
     return 0;
 }

@@ -76,7 +76,8 @@ bool arrays_read(struct column *column, struct column_buffers *buffers,
         buffer_put_u32(&buffers->offsets, (uint32_t)(buffers->values.length / sizeof(double)));
         buffer_put_u8(&buffers->missing, slice_cell(slice, row).length == 0);
     }
-    *column = (struct column){type, buffers->values.data, (const void *)buffers->offsets.data,
-                              (const uint8_t *)buffers->missing.data};
+    *column = (struct column){type, .values = buffers->values.data,
+                              .offsets = (const void *)buffers->offsets.data,
+                              .missing = (const uint8_t *)buffers->missing.data};
     return true;
 }

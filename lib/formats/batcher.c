@@ -13,10 +13,11 @@ enum { SHORT_MAX = 2 * sizeof(byte_vector) };
 struct gathered {
     size_t column, slot;
     bool is_typed, has_missing;
+    bool has_truths; /* some values are JSON's true or false, and `spellings` says which */
     size_t short_room;
     struct buffer text;
     uint32_t *bounds;
-    uint8_t *missing;
+    uint8_t *missing, *spellings;
     struct column_buffers buffers;
 };
 
@@ -27,6 +28,7 @@ void batcher_free(struct batcher *batcher)
         buffer_free(&gathered->text);
         free(gathered->bounds);
         free(gathered->missing);
+        free(gathered->spellings);
         column_buffers_free(&gathered->buffers);
     }
     free(batcher->gathered);
@@ -52,7 +54,10 @@ static void batcher_prepare(struct batcher *batcher, const struct row_plan *plan
                         (key->type == COLUMN_TEXT || (!key->type && key->value_count)));
         if (projection != PROJECT_NONE)
             batcher->gathered[batcher->gathered_count++] =
-                (struct gathered){.column = i, .slot = keys->slots[i], .is_typed = !is_text};
+                (struct gathered){.column = i,
+                                  .slot = keys->slots[i],
+                                  .is_typed = !is_text,
+                                  .has_truths = key->has_truths};
     }
     size_t rows = batcher->row_capacity =
         MIN(ROWS_MAX, CELLS_MAX / (batcher->gathered_count + 1) + 1);
@@ -61,6 +66,8 @@ static void batcher_prepare(struct batcher *batcher, const struct row_plan *plan
         struct gathered *gathered = &batcher->gathered[i];
         gathered->bounds = memory_new(rows + 1, sizeof *gathered->bounds);
         gathered->missing = memory_new(rows, 1);
+        gathered->spellings = gathered->has_truths ? memory_new(rows, 1) : NULL;
+        batcher->has_truths |= gathered->has_truths;
         gathered->short_room = (rows + 1) * (SHORT_MAX + 1);
         buffer_put_zeros(&gathered->text, LEAD + gathered->short_room);
         gathered->bounds[0] = gathered->is_typed ? LEAD : 0;
@@ -109,6 +116,16 @@ static void written_gather(struct batcher *batcher)
     buffer_put_u32(&batcher->written_ends, (uint32_t)batcher->written.length);
 }
 
+static void truths_gather(struct batcher *batcher, size_t row)
+{
+    for (size_t i = 0; i < batcher->gathered_count; i++) {
+        struct gathered *gathered = &batcher->gathered[i];
+        if (gathered->has_truths)
+            gathered->spellings[row] =
+                value_is_truth(batcher->scan.values[gathered->slot]) ? SPELLING_BARE : 0;
+    }
+}
+
 static void rows_gather(struct batcher *batcher, const struct row_plan *plan)
 {
     struct row_scan *scan = &batcher->scan;
@@ -127,6 +144,8 @@ static void rows_gather(struct batcher *batcher, const struct row_plan *plan)
         if (status <= 0)
             break;
         batcher->lines[row] = scan->written_line;
+        if (batcher->has_truths)
+            truths_gather(batcher, row);
         for (struct gathered *gathered = first; gathered < end; gathered++)
             value_gather(gathered, row, &scan->values[gathered->slot]);
         if (plan->want_lines)
@@ -166,7 +185,7 @@ static int column_make(struct batcher *batcher, const struct row_plan *plan,
     bool may_be_arrays =
         column_type_is_array(type) && (projection == PROJECT_ANY || projection == PROJECT_NUMBER);
     if (!gathered->is_typed)
-        *column = (struct column){COLUMN_TEXT, slice.text, slice.bounds, NULL};
+        *column = (struct column){COLUMN_TEXT, .values = slice.text, .offsets = slice.bounds};
     else if (!may_be_arrays || !arrays_read(column, &gathered->buffers, &slice))
         *count = text_column_read(column, &gathered->buffers, &slice, projection,
                                   !type                        ? COLUMN_INT
@@ -178,6 +197,8 @@ static int column_make(struct batcher *batcher, const struct row_plan *plan,
                             error);
     if (column->type == COLUMN_TEXT && gathered->has_missing)
         column->missing = gathered->missing + batcher->row;
+    if (column->type == COLUMN_TEXT && gathered->has_truths)
+        column->spellings = gathered->spellings + batcher->row;
     return 0;
 }
 
@@ -194,8 +215,8 @@ static int columns_make(struct batcher *batcher, const struct row_plan *plan, si
     }
     if (plan->want_lines)
         batcher->columns[plan->input->keys.table.field_count] = (struct column){
-            COLUMN_TEXT, batcher->written.data,
-            (const uint32_t *)(const void *)batcher->written_ends.data + batcher->row, NULL};
+            COLUMN_TEXT, .values = batcher->written.data,
+            .offsets = (const uint32_t *)(const void *)batcher->written_ends.data + batcher->row};
     return 0;
 }
 

@@ -24,6 +24,7 @@ struct batcher {
     size_t row, row_count, row_capacity; /* of the rows that are gathered; `row` is the next */
     size_t row_limit; /* for the next batch, if a change of type cut the last short; or 0 */
     bool failed;      /* the row after these is bad */
+    bool has_truths;  /* some wanted key has them */
     struct error fault;
     struct column *columns;
     struct place place;

@@ -100,6 +100,7 @@ static void values_note(struct row_scan *scan)
             continue;
         scan->values[slot] = (struct span){0};
         struct row_key *key = keys_at(keys, slot);
+        key->has_truths |= scan->input->format->has_arrays && value_is_truth(value);
         if (key->value_count++ >= TYPED_VALUES || key->type == COLUMN_TEXT)
             continue;
         enum column_type type = value_type(scan->input->format, value);

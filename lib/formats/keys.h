@@ -18,6 +18,7 @@ struct row_key {
     enum column_type type; /* as the sampled values suggest; 0 if they were all missing */
     size_t value_count;    /* in the sample */
     bool has_members;      /* its value has been an object, whose members are keys of their own */
+    bool has_truths;       /* in the sample, its value has been JSON's true or false */
     bool asked;            /* the user named it */
     bool is_column, wanted;
     atomic_bool seen; /* some row has had it */

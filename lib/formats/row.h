@@ -88,6 +88,13 @@ static inline struct span span_between(const char *start, const char *end)
     return (struct span){start, (size_t)(end - start)};
 }
 
+/* Whether a value of JSON is true or false, and not a string of those letters. */
+static inline bool value_is_truth(struct span value)
+{
+    return (span_equal(value, span_of("true")) || span_equal(value, span_of("false"))) &&
+           value.data[-1] != '"';
+}
+
 static inline void row_set(struct row_scan *scan, int slot, struct span value)
 {
     if (slot >= 0)

@@ -49,8 +49,7 @@ static void inherited_put(struct buffer *out)
 {
     static const char *const ours[] = {"PATH=",      "TBON_HOST=",         "TBON_SIZE=",
                                        "TBON_RANK=", "TBON_CLOCK_OFFSET=", "TBON_CLOCK_ERROR=",
-                                       "TBON_LOOP=", "TBON_FILES=",        "TBON_LEVEL=",
-                                       "TBON_KEYS="};
+                                       "TBON_LOOP=", "TBON_FILES=",        "TBON_LEVEL="};
     for (char **variable = environ; *variable; variable++) {
         bool kept = true;
         for (size_t i = 0; i < COUNT_OF(ours); i++)
@@ -136,22 +135,6 @@ static int command_start(struct run *run, struct task *task, const char *command
     return status;
 }
 
-/* Tells a command which columns the reducer groups by, so that it can keep them as written. */
-static void keys_put(const char *reducer, struct buffer *out)
-{
-    const char *call = strstr(reducer, "tbon-reduce "), *keys = call ? strstr(call, " -g") : NULL;
-    if (keys)
-        keys += strlen(" -g");
-    else if (call && (keys = strstr(call, " --group")))
-        keys += strlen(" --group");
-    else
-        return;
-    keys += strspn(keys, " =");
-    bool quoted = *keys == '\'' || *keys == '"';
-    size_t length = strcspn(keys + quoted, !quoted ? " \t\n" : *keys == '"' ? "\"" : "'");
-    buffer_printf(out, "TBON_KEYS=%.*s%c", (int)length, keys + quoted, 0);
-}
-
 int run_task_start(struct run *run, struct task *task, const char *command,
                    const struct branch *leaf, bool with_stdin, struct error *error)
 {
@@ -163,8 +146,6 @@ int run_task_start(struct run *run, struct task *task, const char *command,
     run_variables(run, task->errors.name, leaf, &variables);
     if (task->role == TASK_COMMAND && (job->flags & JOB_LOOP))
         buffer_printf(&variables, "TBON_LOOP=1%c", 0);
-    if (task->role == TASK_COMMAND)
-        keys_put(job->reducer, &variables);
     /* A node's plain reducer is given its own leaves' rows as well as states. */
     if (task->role == TASK_LEAF_REDUCER ||
         (task->role == TASK_NODE_REDUCER && !(run->reduction && run->leaf_count)))

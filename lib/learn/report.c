@@ -149,7 +149,7 @@ static int importances_write(const struct model *model, struct writer *writer, s
 static int piece_write(struct buffer *bytes, struct writer *writer, struct error *error)
 {
     uint32_t offsets[] = {0, (uint32_t)bytes->length};
-    struct column column = {COLUMN_TEXT, bytes->data, offsets, NULL};
+    struct column column = {COLUMN_TEXT, .values = bytes->data, .offsets = offsets};
     bytes->length = 0;
     return writer_rows(writer, &(struct batch){.table = 1, .row_count = 1, .columns = &column},
                        error);

@@ -116,6 +116,14 @@ static void lines_put(struct span text, struct buffer *out)
     escape_terminal(out, text);
 }
 
+/* Records may say anything of a text, and the output must still be JSON. */
+static bool is_truth(const struct column *column, size_t row)
+{
+    return column_spelling(column, row) == SPELLING_BARE &&
+           (span_equal(column_text(column, row), span_of("true")) ||
+            span_equal(column_text(column, row), span_of("false")));
+}
+
 static void value_put(struct printer *printer, const struct column *column, size_t row,
                       bool is_last)
 {
@@ -125,6 +133,8 @@ static void value_put(struct printer *printer, const struct column *column, size
         buffer_put_text(out, json ? "null" : printer->format == FORMAT_TABLE ? "-" : "");
     else if (column->type == COLUMN_TEXT && is_last && printer->format == FORMAT_TABLE)
         lines_put(column_text(column, row), out);
+    else if (column->type == COLUMN_TEXT && json && is_truth(column, row))
+        buffer_put(out, column_text(column, row).data, column_text(column, row).length);
     else if (column->type == COLUMN_TEXT)
         text_put(printer, column_text(column, row), out);
     else if (json && column_type_is_array(column->type))
@@ -133,6 +143,8 @@ static void value_put(struct printer *printer, const struct column *column, size
         json_number_put(column, row, out);
     else if (column->type == COLUMN_INT)
         number_put_int(out, ((const int64_t *)column->values)[row]);
+    else if (column->type == COLUMN_FLOAT)
+        number_put_fixed(out, ((const double *)column->values)[row], column_spelling(column, row));
     else
         column_put_text(column, row, out);
 }

@@ -17,6 +17,7 @@ enum {
     ROWS_AT_ONCE = 4096,
     SPARE_ROWS = 1 << 12,
     BLOCK_BYTES = 1 << 16,
+    TYPE_BITS = 3,
     RADIX_ROWS_MIN = 64,
     RADIX_BYTES_MAX = 64,
     ENTRY_HEAD = 2 * sizeof(uint32_t),
@@ -104,7 +105,9 @@ static void value_put(const struct column *column, size_t row, struct buffer *ou
 {
     size_t width = column_type_width(column->type);
     bool is_missing = column_is_missing(column, row);
-    buffer_put_u8(out, is_missing ? 0 : (uint8_t)column->type);
+    /* One byte holds the type and the spelling. */
+    unsigned form = column->type | (unsigned)column_spelling(column, row) << TYPE_BITS;
+    buffer_put_u8(out, is_missing ? 0 : (uint8_t)form);
     if (is_missing)
         return;
     bool single = column_type_is_number(column->type);
@@ -120,7 +123,8 @@ static void entry_unpack(struct sorter *sorter, const char *entry)
     size_t skipped = ENTRY_HEAD + entry_key(entry).length;
     struct cursor cursor = cursor_of((struct span){entry + skipped, entry_size(entry) - skipped});
     for (struct cells *cells = sorter->cells; cursor.left; cells++) {
-        enum column_type type = cursor_u8(&cursor);
+        uint8_t form = cursor_u8(&cursor), spelling = form >> TYPE_BITS;
+        enum column_type type = form & ((1U << TYPE_BITS) - 1);
         if (!type) {
             cells_put_missing(cells);
             continue;
@@ -128,12 +132,15 @@ static void entry_unpack(struct sorter *sorter, const char *entry)
         struct span bytes = cursor_span(&cursor);
         uint32_t offsets[2] = {0, (uint32_t)(bytes.length / column_type_width(type))};
         if (type == cells->type) {
+            cells_spell(cells, cells->count, spelling);
             cells_put(cells, bytes.data, offsets[1]);
             continue;
         }
         sorter->scratch.length = 0;
         buffer_put(&sorter->scratch, bytes.data, bytes.length);
-        cells_append(cells, &(struct column){type, sorter->scratch.data, offsets, NULL}, 0, 1);
+        struct column value = {type, .values = sorter->scratch.data, .offsets = offsets,
+                               .spellings = &spelling};
+        cells_append(cells, &value, 0, 1);
     }
 }
 

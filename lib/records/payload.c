@@ -4,7 +4,7 @@
 #include "base/cursor.h"
 #include "records/frame.h"
 
-enum { HAS_MISSING = 0x80 };
+enum { HAS_MISSING = 0x80, HAS_SPELLINGS = 0x40, HAS_ONE_SPELLING = 0x20, FORM_TYPE = 0x1f };
 
 static void name_put(struct buffer *out, const char *name)
 {
@@ -114,6 +114,16 @@ static bool has_missing(const struct column *column, size_t first, size_t count)
     return column->missing && memchr(column->missing + first, 1, count);
 }
 
+static uint8_t spellings_form(const struct column *column, size_t first, size_t count)
+{
+    if (!column->spellings || !count)
+        return 0;
+    const uint8_t *spellings = column->spellings + (column->spelled_alike ? 0 : first);
+    if (!column->spelled_alike && memcmp(spellings, spellings + 1, count - 1) != 0)
+        return HAS_SPELLINGS;
+    return *spellings ? HAS_ONE_SPELLING : 0;
+}
+
 /* A missing number is stored as zero, so that equal tables are equal bytes. */
 static void numbers_put(const struct column *column, size_t count, struct buffer *out)
 {
@@ -147,13 +157,18 @@ void rows_encode(const struct batch *batch, size_t field_count, size_t first, si
     size_t forms = out->length;
     for (size_t i = 0; i < field_count; i++) {
         const struct column *column = &batch->columns[i];
-        buffer_put_u8(out, column->type | (has_missing(column, first, count) ? HAS_MISSING : 0));
+        buffer_put_u8(out, column->type | (has_missing(column, first, count) ? HAS_MISSING : 0) |
+                               spellings_form(column, first, count));
     }
     padding_put(out, start);
     for (size_t i = 0; i < field_count; i++) {
         struct column column = column_from_row(&batch->columns[i], first);
         if (out->data[forms + i] & HAS_MISSING) {
             buffer_put(out, column.missing, count);
+            padding_put(out, start);
+        }
+        if (out->data[forms + i] & (HAS_SPELLINGS | HAS_ONE_SPELLING)) {
+            buffer_put(out, column.spellings, out->data[forms + i] & HAS_SPELLINGS ? count : 1);
             padding_put(out, start);
         }
         if (column_type_is_number(column.type))
@@ -174,12 +189,14 @@ static const void *block_take(struct cursor *cursor, uint64_t length)
 
 static bool column_take(struct cursor *cursor, uint8_t form, size_t count, struct column *column)
 {
-    *column = (struct column){.type = form & ~HAS_MISSING};
+    *column = (struct column){.type = form & FORM_TYPE, .spelled_alike = form & HAS_ONE_SPELLING};
     unsigned wrong = 0;
     if (form & HAS_MISSING)
         column->missing = block_take(cursor, count);
     for (size_t row = 0; column->missing && row < count; row++)
         wrong |= column->missing[row] >> 1;
+    if (form & (HAS_SPELLINGS | HAS_ONE_SPELLING))
+        column->spellings = block_take(cursor, column->spelled_alike ? 1 : count);
     uint64_t length = count;
     if (!column_type_is_number(column->type)) {
         const uint32_t *offsets = block_take(cursor, (count + 1) * sizeof *offsets);
@@ -207,7 +224,7 @@ int rows_decode(struct span payload, const struct head *head, struct column *col
     const uint8_t *forms = (const uint8_t *)cursor_take(&cursor, table->field_count).data;
     cursor_take(&cursor, (cursor.left - payload.length) % FRAME_ALIGNMENT);
     for (size_t i = 0; i < table->field_count && !cursor.failed; i++)
-        if ((forms[i] & ~HAS_MISSING) != (int)table->fields[i].type ||
+        if ((forms[i] & FORM_TYPE) != (int)table->fields[i].type ||
             !column_take(&cursor, forms[i], batch->row_count, &columns[i]))
             cursor_fail(&cursor);
     if (!cursor_done(&cursor))

@@ -42,7 +42,10 @@ int binding_on_schema(struct binding *binding, struct schema *schema, struct err
             continue;
         enum projection *projection = &schema->projections[binding->fields[i]];
         bool as_text = plan->inputs[i].as_text || *projection == PROJECT_TEXT;
-        *projection = !schema->is_text ? PROJECT_ANY : as_text ? PROJECT_TEXT : PROJECT_NUMBER;
+        bool is_text = schema->head->tables->fields[binding->fields[i]].type == COLUMN_TEXT;
+        *projection = as_text && (schema->is_text || is_text) ? PROJECT_TEXT
+                      : schema->is_text                       ? PROJECT_NUMBER
+                                                              : PROJECT_ANY;
     }
     return 0;
 }

@@ -11,6 +11,9 @@ void cell_encode(const struct operand *operand, size_t row, bool is_written, str
     const struct column *column = operand->column;
     if (column && column_is_missing(column, row)) {
         buffer_put_u8(out, CELL_ABSENT);
+    } else if (column && column->type == COLUMN_FLOAT && column_spelling(column, row)) {
+        buffer_put_u8(out, CELL_WRITTEN);
+        buffer_put_span(out, operand_text(operand, row, scratch));
     } else if (!column || column->type == COLUMN_TEXT) {
         struct span text = operand_text(operand, row, scratch);
         struct number number;
@@ -53,7 +56,7 @@ struct column cell_column(struct cell cell, uint32_t offsets[2], struct buffer *
     buffer_put(aligned, cell.bytes.data, cell.bytes.length);
     offsets[0] = 0;
     offsets[1] = (uint32_t)(cell.bytes.length / column_type_width(cell.type));
-    return (struct column){cell.type, buffer_string(aligned), offsets, NULL};
+    return (struct column){cell.type, .values = buffer_string(aligned), .offsets = offsets};
 }
 
 static void cell_put_order(struct cell cell, struct buffer *out)

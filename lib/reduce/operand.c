@@ -16,6 +16,8 @@ static void operand_put_text(const struct operand *operand, size_t row, struct b
         number_put_int(out, operand->batch->origin->rank);
     else if (!column_is_missing(operand->column, row))
         column_put_text(operand->column, row, out);
+    else if (column_spelling(operand->column, row) == SPELLING_NA)
+        buffer_put_text(out, "NA");
 }
 
 static void operand_put_plain(const struct operand *operand, size_t row, struct buffer *out)

@@ -140,7 +140,7 @@ static int entries_write(struct result *result, struct error *error)
     if (result->entries.length > UINT32_MAX)
         return error_set(error, "the state of one row is over 4 GiB");
     uint32_t offsets[] = {0, (uint32_t)result->entries.length};
-    struct column column = {COLUMN_TEXT, result->entries.data, offsets, NULL};
+    struct column column = {COLUMN_TEXT, .values = result->entries.data, .offsets = offsets};
     result->entries.length = 0;
     return writer_rows(result->writer,
                        &(struct batch){.table = 1, .row_count = 1, .columns = &column}, error);

@@ -37,6 +37,16 @@ static int mismatch_describe(struct seen_column *seen, struct field field,
     return -1;
 }
 
+/* One leaf's keys or versions may all be numbers where another's are not. The column has values. */
+static bool text_suits_numbers(const struct column *column, enum projection projection)
+{
+    size_t row = 0;
+    while (column_is_missing(column, row))
+        row++;
+    struct span first = column_text(column, row);
+    return projection == PROJECT_TEXT || (first.length && isdigit((unsigned char)*first.data));
+}
+
 int agreement_check(struct agreement *agreement, const struct table *table,
                     const enum projection *projections, const struct batch *batch, bool retyped,
                     struct error *error)
@@ -45,7 +55,8 @@ int agreement_check(struct agreement *agreement, const struct table *table,
     for (size_t i = 0; i < table->field_count; i++) {
         enum column_type type = table->fields[i].type;
         if (projections[i] == PROJECT_NONE ||
-            !column_has_values(&batch->columns[i], batch->row_count))
+            !column_has_values(&batch->columns[i], batch->row_count) ||
+            (type == COLUMN_TEXT && text_suits_numbers(&batch->columns[i], projections[i])))
             continue;
         struct seen_column *seen = seen_find(agreement, table->fields[i].name);
         if (seen->batch == 0 || seen->wave != agreement->wave) {

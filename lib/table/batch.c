@@ -32,6 +32,8 @@ struct column column_from_row(const struct column *column, size_t row)
         rest.offsets += row;
     if (rest.missing)
         rest.missing += row;
+    if (rest.spellings && !rest.spelled_alike)
+        rest.spellings += row;
     return rest;
 }
 

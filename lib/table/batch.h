@@ -36,9 +36,21 @@ struct head {
 
 struct column {
     enum column_type type;
+    bool spelled_alike; /* the first of the spellings is that of every row */
     const void *values;
     const uint32_t *offsets; /* of text and arrays: row r is values[offsets[r]..offsets[r + 1]) */
     const uint8_t *missing;  /* a byte a row, 1 where it has no value; NULL if all have one */
+    /*
+     * How values were written, a byte a row; NULL if all are 0. Of a float it is the number of
+     * places, so that 1.10 is not written as 1.1, or 0 for the shortest text. Of text it is 0 or
+     * SPELLING_BARE, and of a missing number 0 or SPELLING_NA.
+     */
+    const uint8_t *spellings;
+};
+
+enum {
+    SPELLING_BARE = 1, /* the text is true or false, and has no quotes in JSON */
+    SPELLING_NA = 31,  /* it was written NA, which as a key may be a code */
 };
 
 /* Where rows come from. */
@@ -60,6 +72,11 @@ struct batch {
 static inline bool column_is_missing(const struct column *column, size_t row)
 {
     return column->missing && column->missing[row];
+}
+
+static inline uint8_t column_spelling(const struct column *column, size_t row)
+{
+    return column->spellings ? column->spellings[column->spelled_alike ? 0 : row] : 0;
 }
 
 static inline struct span column_text(const struct column *column, size_t row)

@@ -7,6 +7,7 @@ void cells_reset(struct cells *cells, enum column_type type)
 {
     cells->type = type;
     cells->count = cells->values.length = cells->offsets.length = cells->missing.length = 0;
+    cells->spellings.length = 0;
 }
 
 void cells_free(struct cells *cells)
@@ -14,6 +15,7 @@ void cells_free(struct cells *cells)
     buffer_free(&cells->values);
     buffer_free(&cells->offsets);
     buffer_free(&cells->missing);
+    buffer_free(&cells->spellings);
     cells->count = 0;
 }
 
@@ -46,6 +48,15 @@ void cells_put_missing(struct cells *cells)
     row_end(cells);
 }
 
+void cells_spell(struct cells *cells, size_t row, uint8_t spelling)
+{
+    if (!spelling)
+        return;
+    if (row > cells->spellings.length)
+        buffer_put_zeros(&cells->spellings, row - cells->spellings.length);
+    buffer_put_u8(&cells->spellings, spelling);
+}
+
 /* Where a row's values lie: one for a number. */
 static void row_bounds(const struct column *column, size_t row, size_t *first, size_t *end)
 {
@@ -59,6 +70,7 @@ static void value_append(struct cells *cells, const struct column *from, size_t 
     size_t first, end, width = column_type_width(from->type);
     row_bounds(from, row, &first, &end);
     if (cells->type == from->type) {
+        cells_spell(cells, cells->count, column_spelling(from, row));
         if (end > first)
             buffer_put(&cells->values, (const char *)from->values + first * width,
                        (end - first) * width);
@@ -77,14 +89,19 @@ void cells_append(struct cells *cells, const struct column *from, size_t first, 
     if (count && cells->type == from->type && column_type_is_number(from->type) && !from->missing) {
         size_t width = column_type_width(from->type);
         buffer_put(&cells->values, (const char *)from->values + first * width, count * width);
+        for (size_t i = 0; from->spellings && i < count; i++)
+            cells_spell(cells, cells->count + i, column_spelling(from, first + i));
         cells->count += count;
         return;
     }
-    for (size_t row = first; row < first + count; row++)
-        if (column_is_missing(from, row))
-            cells_put_missing(cells);
-        else
+    for (size_t row = first; row < first + count; row++) {
+        if (!column_is_missing(from, row)) {
             value_append(cells, from, row);
+            continue;
+        }
+        cells_spell(cells, cells->count, column_spelling(from, row));
+        cells_put_missing(cells);
+    }
 }
 
 void cells_retype(struct cells *cells, enum column_type type)
@@ -109,6 +126,10 @@ struct column cells_column(struct cells *cells)
         buffer_put_zeros(&cells->missing, cells->count - cells->missing.length);
         column.missing = (const uint8_t *)cells->missing.data;
     }
+    if (cells->spellings.length) {
+        buffer_put_zeros(&cells->spellings, cells->count - cells->spellings.length);
+        column.spellings = (const uint8_t *)cells->spellings.data;
+    }
     return column;
 }
 
@@ -130,6 +151,7 @@ void column_put_text(const struct column *column, size_t row, struct buffer *out
         else if (type == COLUMN_FLOAT32)
             number_put_float(out, ((const float *)column->values)[i]);
         else
-            number_put_double(out, ((const double *)column->values)[i]);
+            number_put_fixed(out, ((const double *)column->values)[i],
+                             column_spelling(column, row));
     }
 }

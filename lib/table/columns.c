@@ -122,5 +122,5 @@ struct column origin_column(const struct origin *origin, size_t index, uint32_t 
     const char *text = index == FIELD_HOST ? origin->host : origin->file;
     offsets[0] = 0;
     offsets[1] = (uint32_t)strlen(text);
-    return (struct column){COLUMN_TEXT, text, offsets, NULL};
+    return (struct column){COLUMN_TEXT, .values = text, .offsets = offsets};
 }

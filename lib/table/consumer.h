@@ -31,7 +31,6 @@ struct schema {
     bool live; /* these rows are of a live wave */
     /* Of text: the format names the columns without a header line, as JSON and logs do. */
     bool self_describing;
-    bool has_own_marks;   /* of text: its numbers need a decimal comma or thousands to be read */
     bool want_empty_rows; /* of text: a line of only delimiters is a row of missing values */
 };
 

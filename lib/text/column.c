@@ -12,8 +12,9 @@ struct number_column {
         int64_t integer;
         double real;
     } * values;
-    uint8_t *missing; /* NULL until a value is missing */
-    bool has_inexact; /* some integer is too large for a double to hold exactly */
+    uint8_t *missing;              /* NULL until a value is missing */
+    bool has_inexact;              /* some integer is too large for a double to hold exactly */
+    size_t fixed_first, fixed_end; /* the longest run of rows with one number of places */
 };
 
 void column_buffers_free(struct column_buffers *buffers)
@@ -21,6 +22,7 @@ void column_buffers_free(struct column_buffers *buffers)
     buffer_free(&buffers->values);
     buffer_free(&buffers->offsets);
     buffer_free(&buffers->missing);
+    buffer_free(&buffers->spellings);
 }
 
 static void *buffer_renew(struct buffer *buffer, size_t size)
@@ -69,8 +71,8 @@ RUN_DEFINE(floats_run, NOTATION_FLOAT)
 RUN_DEFINE(scientific_run, NOTATION_SCIENTIFIC)
 
 /* Reads plain numbers from `row` on, and returns the first row that needs text_number. */
-static size_t plain_run(const struct cell_slice *slice, size_t row,
-                        const struct number_column *numbers, struct decimal_marks marks)
+static size_t plain_run(const struct cell_slice *slice, size_t row, struct number_column *numbers,
+                        struct decimal_marks marks)
 {
     char point = marks.point_may_group ? ',' : '.';
     if (row == slice->count || slice->bounds[row * slice->stride] < DECIMAL_REACH)
@@ -79,8 +81,12 @@ static size_t plain_run(const struct cell_slice *slice, size_t row,
         return integers_run(slice, row, numbers->values, point);
     if (marks.point_may_group && marks.comma_may_group)
         return row;
-    row = fixed_run(slice, row, numbers->values, point);
-    row = floats_run(slice, row, numbers->values, point);
+    size_t end = fixed_run(slice, row, numbers->values, point);
+    if (end - row > numbers->fixed_end - numbers->fixed_first) {
+        numbers->fixed_first = row;
+        numbers->fixed_end = end;
+    }
+    row = floats_run(slice, end, numbers->values, point);
     return scientific_run(slice, row, numbers->values, point);
 }
 
@@ -115,6 +121,58 @@ static bool numbers_append(struct number_column *numbers, size_t row, enum numbe
     return true;
 }
 
+/* The digits after the decimal mark, or 0 if the number has none, or has an exponent. */
+static uint8_t places_count(struct span cell, struct decimal_marks marks)
+{
+    size_t places = 0;
+    while (places < cell.length && is_digit(cell.data[cell.length - 1 - places]))
+        places++;
+    if (places == cell.length || places > EXACT_POWER_MAX)
+        return 0;
+    char mark = cell.data[cell.length - 1 - places];
+    return (mark == '.' || mark == ',') && mark != marks.thousands ? (uint8_t)places : 0;
+}
+
+/* The shortest text differs from a plain number only if that ends in 0 or is very small. */
+static void spellings_find(struct column *column, struct column_buffers *buffers,
+                           struct cell_slice slice, const struct number_column *numbers,
+                           struct decimal_marks marks)
+{
+    uint8_t *spellings = buffer_renew(&buffers->spellings, slice.count);
+    *spellings = places_count(slice_cell(&slice, 0), marks);
+    size_t alike = 0;
+    while (alike < slice.count && places_count(slice_cell(&slice, alike), marks) == *spellings)
+        alike = alike == numbers->fixed_first ? MAX(numbers->fixed_end, alike + 1) : alike + 1;
+    if (alike == slice.count && *spellings) {
+        column->spellings = spellings;
+        column->spelled_alike = true;
+        return;
+    }
+    memset(spellings, 0, slice.count);
+    for (size_t row = 0; row < slice.count; row++) {
+        const uint32_t *bounds = slice.bounds + row * slice.stride;
+        if (bounds[1] - bounds[0] < 3 ||
+            (slice.text[bounds[1] - 2] > '0' && __builtin_fabs(numbers->values[row].real) >= 1e-4))
+            continue;
+        spellings[row] = places_count(slice_cell(&slice, row), marks);
+        if (spellings[row])
+            column->spellings = spellings;
+    }
+}
+
+static void codes_find(struct column *column, struct column_buffers *buffers,
+                       struct cell_slice slice)
+{
+    uint8_t *spellings = buffer_renew(&buffers->spellings, slice.count);
+    for (size_t row = 0; row < slice.count; row++) {
+        if (!column->missing[row] || slice_cell(&slice, row).length != strlen("NA"))
+            continue;
+        if (!column->spellings)
+            column->spellings = memset(spellings, 0, slice.count);
+        spellings[row] = SPELLING_NA;
+    }
+}
+
 static size_t numbers_read(struct column *column, struct column_buffers *buffers,
                            const struct cell_slice *slice, struct number_column numbers,
                            struct decimal_marks marks)
@@ -134,7 +192,15 @@ static size_t numbers_read(struct column *column, struct column_buffers *buffers
             numbers.missing[row] = 1;
         }
     }
-    *column = (struct column){numbers.type, numbers.values, NULL, numbers.missing};
+    *column = (struct column){numbers.type, .values = numbers.values, .missing = numbers.missing};
+    if (numbers.projection != PROJECT_ANY || row == 0)
+        return row;
+    struct cell_slice read = *slice;
+    read.count = row;
+    if (numbers.type == COLUMN_FLOAT)
+        spellings_find(column, buffers, read, &numbers, marks);
+    if (numbers.missing)
+        codes_find(column, buffers, read);
     return row;
 }
 
@@ -165,7 +231,7 @@ static size_t texts_read(struct column *column, struct column_buffers *buffers,
         length += cell.length;
         offsets[row + 1] = (uint32_t)length;
     }
-    *column = (struct column){COLUMN_TEXT, values, offsets, NULL};
+    *column = (struct column){COLUMN_TEXT, .values = values, .offsets = offsets};
     return slice.count;
 }
 
@@ -207,5 +273,5 @@ void text_column_of_rows(struct column *column, struct column_buffers *buffers,
         buffer_put(&buffers->values, written.data, written.length);
         offsets[row + 1] = (uint32_t)buffers->values.length;
     }
-    *column = (struct column){COLUMN_TEXT, buffers->values.data, offsets, NULL};
+    *column = (struct column){COLUMN_TEXT, .values = buffers->values.data, .offsets = offsets};
 }

@@ -14,7 +14,7 @@ struct cell_slice {
 
 /* The memory behind a column, reused from batch to batch. It starts as all zeros. */
 struct column_buffers {
-    struct buffer values, offsets, missing;
+    struct buffer values, offsets, missing, spellings;
 };
 
 void column_buffers_free(struct column_buffers *buffers);

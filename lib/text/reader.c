@@ -187,7 +187,6 @@ static int schema_give(struct text_reader *text, struct error *error)
                             .is_text = true,
                             .header_line = buffer_span(&layout->filter.header),
                             .projections = projections};
-    schema.has_own_marks = layout->marks.commas || layout->marks.thousands;
     text->table = (struct table){"", count, layout->fields};
     text->head = (struct head){"", 1, &text->table};
     int status = reader_put_schema(text->reader, &schema, error);

@@ -71,6 +71,14 @@ static size_t places_of(struct span text)
     return point ? (size_t)(text.data + text.length - point - 1) : 0;
 }
 
+static size_t digits_significant(struct span text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += is_digit(text.data[i]) && (count || text.data[i] != '0');
+    return count;
+}
+
 static bool is_called_version(const char *name)
 {
     return strcasestr(name, "version") || !strcasecmp(name, "ver") ||
@@ -78,17 +86,18 @@ static bool is_called_version(const char *name)
 }
 
 /*
- * Whether a column's numbers would lose something as floats. Zeros that fill a fixed number of
- * places are only padding, but 1.10 beside 1.9 is not 1.1.
+ * Whether a column's numbers are better kept as text: they are versions, as 1.10 beside 1.9 is, or
+ * have more digits than a float holds.
  */
-static bool has_telling_zeros(struct row_range rows, size_t column, const char *name)
+static bool are_no_floats(struct row_range rows, size_t column, const char *name)
 {
-    enum { VERSION_PLACES_MAX = 3 };
+    enum { VERSION_PLACES_MAX = 3, FLOAT_DIGITS_MAX = 17 };
     size_t fewest = SIZE_MAX, most_before_zero = 0;
     for (size_t r = 0; r < rows.count; r++) {
         struct span text = row_text(&rows.rows[r], column);
         size_t places = places_of(text);
-        if (places && is_called_version(name))
+        if (places && (is_called_version(name) || (text.length > FLOAT_DIGITS_MAX &&
+                                                   digits_significant(text) > FLOAT_DIGITS_MAX)))
             return true;
         fewest = places ? MIN(fewest, places) : fewest;
         if (places <= VERSION_PLACES_MAX && span_ends_with(text, '0'))
@@ -114,8 +123,7 @@ static void column_type_guess(struct text_layout *layout, struct row_range rows,
         numerals += cell == CELL_NUMERAL;
         others += cell != CELL_NUMERAL;
     }
-    has_text =
-        has_text || (has_float && has_telling_zeros(rows, column, layout->fields[column].name));
+    has_text = has_text || (has_float && are_no_floats(rows, column, layout->fields[column].name));
     layout->any_types[column] = has_text ? COLUMN_TEXT : has_float ? COLUMN_FLOAT : COLUMN_INT;
     if (!rows.count || (numerals && numerals >= others))
         layout->fields[column].type =

@@ -28,7 +28,8 @@ static void model_use(const struct model *model)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
-    struct column piece = {COLUMN_TEXT, bytes, (uint32_t[]){0, (uint32_t)length}, NULL};
+    struct column piece = {COLUMN_TEXT, .values = bytes,
+                           .offsets = (uint32_t[]){0, (uint32_t)length}};
     struct batch batch = {.table = 1, .row_count = 1, .columns = &piece};
     struct train_report report = {0};
     struct model model = {0};

@@ -84,16 +84,17 @@ static void kinds_put(void)
     static const double doubles[] = {0.1, INFINITY, 0};
     static const uint32_t offsets[] = {0, 2, 2, 2}, text_offsets[] = {0, 5, 9, 9};
     static const uint8_t missing[] = {0, 0, 1};
-    static const struct column columns[] = {{COLUMN_INT, ints, NULL, missing},
-                                            {COLUMN_FLOAT32, singles, NULL, missing},
-                                            {COLUMN_FLOAT, doubles, NULL, missing},
-                                            {COLUMN_TEXT,
-                                             "caf\xc3\xa9"
-                                             "a,\"b",
-                                             text_offsets, missing},
-                                            {COLUMN_INT_ARRAY, ints, offsets, missing},
-                                            {COLUMN_FLOAT32_ARRAY, singles, offsets, missing},
-                                            {COLUMN_FLOAT_ARRAY, doubles, offsets, missing}};
+    static const struct column columns[] = {
+        {COLUMN_INT, .values = ints, .missing = missing},
+        {COLUMN_FLOAT32, .values = singles, .missing = missing},
+        {COLUMN_FLOAT, .values = doubles, .missing = missing},
+        {COLUMN_TEXT,
+         .values = "caf\xc3\xa9"
+                   "a,\"b",
+         .offsets = text_offsets, .missing = missing},
+        {COLUMN_INT_ARRAY, .values = ints, .offsets = offsets, .missing = missing},
+        {COLUMN_FLOAT32_ARRAY, .values = singles, .offsets = offsets, .missing = missing},
+        {COLUMN_FLOAT_ARRAY, .values = doubles, .offsets = offsets, .missing = missing}};
     head_put(&(struct head){"records-script", COUNT_OF(tables), tables});
     batch_put(&(struct batch){.row_count = 3, .columns = columns}, COUNT_OF(fields));
     batch_put(&(struct batch){.table = 1, .row_count = 2, .columns = columns}, 1);
