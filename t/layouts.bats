@@ -48,6 +48,41 @@ outputs_check() {
     outputs_check systems.txt
 }
 
+@test "what the tools of storage, networks and containers print" {
+    outputs_check administration.txt
+}
+
+@test "data frames, spreadsheets and the output of simulations" {
+    outputs_check research.txt
+}
+
+@test "a lone column is a list, unless its first line stands out" {
+    outputs_check lists.txt
+}
+
+@test "the first line of a lone column in a .csv is not taken for a row without evidence" {
+    printf '%s\n' fruit apple pear > in.csv
+    fails 1 'give --header or --no-header' tbon-reduce count in.csv
+    printf '%s\n' Fruit apple pear > in.csv
+    equal "$(tbon-reduce count --to csv in.csv)" count 2
+    printf '%s\n' web1 web2 db > in.csv
+    equal "$(tbon-reduce count --to csv in.csv)" count 3
+}
+
+@test "totals beyond the sample are not summed in, whatever their labels" {
+    rows() { seq 3000 | sed "s/.*/$1&,2/"; }
+    for last in ,6000 All,6000 'Total cost,6000'; do
+        { echo item,cost && rows k && echo "$last"; } > in.csv
+        fails 1 'in.csv:3002: this row looks like a total' tbon-reduce sum:cost in.csv
+    done
+    { echo item,cost && rows k && echo ,5; } > in.csv
+    equal "$(tbon-reduce sum:cost --to csv in.csv)" sum_cost 6005
+    { echo item,cost && echo Total,6000 && rows k; } > in.csv
+    equal "$(tbon-reduce sum:cost --to csv in.csv)" sum_cost 6000
+    { printf '%s\n' item,cost a,1 b,2 'East Total,3' && rows k && echo 'West Total,6000'; } > in.csv
+    equal "$(tbon-reduce sum:cost --to csv in.csv)" sum_cost 6003
+}
+
 # leaves_conflict MESSAGE ARGUMENTS TEXT TEXT: the texts are refused as two files and as two leaves.
 leaves_conflict() {
     printf '%b' "$3" > one

@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "text/joins.h"
+#include "text/line_filter.h"
 #include "text/names.h"
 #include "text/vocabulary.h"
 
@@ -32,7 +33,7 @@ static void words_gather(struct word_survey *survey, const struct sample_row *he
     grid->count = TEXT_COLUMNS_MAX;
     grid->clocked = word_is_clock(row_text(header, 0));
     grid_words(grid, &line, header->line);
-    survey->heads = memory_new(2 * line.word_count + 1, sizeof *survey->heads);
+    survey->heads = memory_new(2 * line.word_count + 2, sizeof *survey->heads);
     for (size_t i = 0; i < line.word_count; i++)
         if (line.words[i].field.start >= header->cells[0].field.start)
             head_add(survey, line.words[i]);
@@ -88,6 +89,39 @@ static void labels_find(struct word_survey *survey, const struct alignment *mode
     memmove(survey->heads + 1, survey->heads, survey->head_count++ * sizeof label);
     survey->heads[0] = label;
     survey->result->has_labels = true;
+}
+
+/* Whether the row has a word alone in the gap before a name, and others under both its ends. */
+static bool has_word_in_gap(const struct grid_cutter *line, const struct word *name, uint32_t start)
+{
+    size_t i = word_from(line, start);
+    if (i == 0 || i + 1 >= line->word_count)
+        return false;
+    const struct word *word = &line->words[i];
+    return word->start == start && word[-1].end + 1 < start && word->end + 1 < word[1].start &&
+           word->end < name->start && word[-1].start < name[-1].end && word[1].end > name->start &&
+           word[1].start < name->end && word[-1].end > name[-1].start;
+}
+
+/* Adds a column that every row has between two names, as that of repquota's flags. */
+static void unnamed_find(struct word_survey *survey)
+{
+    for (size_t i = 1; i < survey->head_count && survey->rows.count; i++) {
+        size_t at = word_from(survey->lines, survey->heads[i - 1].end), found = 0;
+        at += at < survey->lines->word_count &&
+              survey->lines->words[at].start < survey->heads[i - 1].end;
+        if (at >= survey->lines->word_count)
+            return;
+        struct word word = survey->lines->words[at];
+        while (found < survey->rows.count &&
+               has_word_in_gap(&survey->lines[found], &survey->heads[i], word.start))
+            found++;
+        if (found < survey->rows.count)
+            continue;
+        memmove(survey->heads + i + 1, survey->heads + i, (survey->head_count++ - i) * sizeof word);
+        survey->heads[i] = (struct word){{{"", 0}, "", false}, word.start, word.end};
+        return;
+    }
 }
 
 static bool words_are_padded(const struct word *words, size_t count)
@@ -189,7 +223,7 @@ static bool rows_are_aligned(const struct word_survey *survey)
 static bool has_remarks(const struct word_survey *survey)
 {
     const struct grid *grid = &survey->result->grid;
-    size_t numbers = 0, remarks = 0;
+    size_t numbers = 0, remarks = 0, set_off = 0;
     for (struct grid_cutter *line = survey->lines; line < survey->lines + survey->rows.count;
          line++) {
         size_t i = grid->aligned && grid->count > 1
@@ -199,13 +233,14 @@ static bool has_remarks(const struct word_survey *survey)
             continue;
         const struct word *number = &line->words[i], *last = &line->words[line->word_count - 1];
         numbers++;
+        set_off += grid->aligned && number < last && number[1].start > number->end + 1;
         remarks += number < last && cell_kind_of(words_join(number, last).text) == CELL_WORD &&
                    !span_equal(last->field.text, span_of("ago")) &&
                    (grid->aligned || cell_kind_of(number[1].field.text) == CELL_WORD);
     }
     bool is_phrase = survey->result->joined[survey->head_count - 1];
     return remarks * 2 > survey->rows.count ||
-           (remarks && is_phrase && numbers == survey->rows.count);
+           (remarks && (is_phrase || set_off == remarks) && numbers == survey->rows.count);
 }
 
 /* Learns what the cells are like from the rows that fit tightly. */
@@ -258,9 +293,14 @@ void alignment_find(struct alignment *alignment, const struct sample_row *header
                     struct row_range rows, const char *const *names, const struct alignment *model)
 {
     struct word_survey survey = {.result = alignment, .names = names, .rows = rows};
+    const char *next = header->line.data + header->line.length;
+    if (header->before_rule && text_is_rule(next))
+        survey.rule = (struct span){next, strcspn(next, "\n")};
     struct grid *grid = &alignment->grid;
     *alignment = (struct alignment){0};
     words_gather(&survey, header);
+    if (!model || model->word_count > survey.head_count + model->has_labels)
+        unnamed_find(&survey);
     if (model && model->word_count != survey.head_count + model->has_labels)
         model = NULL;
     labels_find(&survey, model);

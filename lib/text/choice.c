@@ -5,7 +5,8 @@
 #include "text/claims.h"
 #include "text/dialect.h"
 #include "text/names.h"
-#include "text/rows.h"
+#include "text/notes.h"
+#include "text/summaries.h"
 #include "text/types.h"
 #include "text/vocabulary.h"
 #include "text/web_log.h"
@@ -29,11 +30,9 @@ static uint64_t line_number(const struct choice *choice, const char *at)
     return start->first_line + lines_count((struct span){start->text, (size_t)(at - start->text)});
 }
 
-static int place_prefix(const struct choice *choice, const struct sample_row *row,
-                        struct error *error)
+static int place_prefix(const struct choice *choice, const char *line, struct error *error)
 {
-    return error_prefix(error, "%s:%" PRIu64, choice->start->file,
-                        line_number(choice, row->line.data));
+    return error_prefix(error, "%s:%" PRIu64, choice->start->file, line_number(choice, line));
 }
 
 static bool is_called_table(const char *file)
@@ -55,15 +54,16 @@ static char outline_choose(struct choice *choice)
         delimiter = (char)(delimiter ? delimiter : start[4]);
         text = (struct span){stop + 1, (size_t)(end - stop - 1)};
     }
+    choice->clues.in_table_file = is_called_table(choice->start->file);
     choice->clues.expects_table =
-        delimiter ? delimiter != TEXT_BLANKS : is_called_table(choice->start->file);
+        delimiter ? delimiter != TEXT_BLANKS : choice->clues.in_table_file;
     struct text_clues clues = choice->clues;
     return dialect_choose(&choice->outline, text, delimiter, choice->options, &clues);
 }
 
 static int header_refuse(const struct choice *choice, struct error *error)
 {
-    const struct sample_row *row = &choice->outline.sample.rows[choice->outline.sections->first];
+    const struct sample_row *row = choice->outline.doubted;
     char shown[SHOWN_MAX + 1] = "";
     struct span line = row_trimmed(row);
     for (size_t i = 0; i < MIN(line.length, SHOWN_MAX); i++)
@@ -72,7 +72,7 @@ static int header_refuse(const struct choice *choice, struct error *error)
                    "nothing shows whether \"%s%s\" names the columns or is a row; "
                    "give --header or --no-header",
                    shown, line.length > SHOWN_MAX ? "..." : "");
-    return place_prefix(choice, row, error);
+    return place_prefix(choice, row->line.data, error);
 }
 
 static int tables_refuse(const struct choice *choice, struct error *error)
@@ -85,7 +85,7 @@ static int tables_refuse(const struct choice *choice, struct error *error)
                    "; name columns that only one of them has, or give --no-header to read all "
                    "lines as rows",
                    line_number(choice, first->header->line.data));
-    return place_prefix(choice, other->header, error);
+    return place_prefix(choice, other->header->line.data, error);
 }
 
 /* One line without a digit may yet prove to be a header or a title. */
@@ -213,9 +213,11 @@ static void filter_make(struct choice *choice)
                                           .clocked = grid && grid->clocked,
                                           .spacing_fixed = grid && grid->aligned &&
                                                            grid->irregular && !grid->clocked};
-    for (size_t r = 0; chosen->model && r < outline->sample.row_count; r++)
-        layout->filter.has_rules |=
-            outline->sample.rows[r].before_rule || outline->sample.rows[r].after_rule;
+    layout->filter.has_rules = chosen->model && outline->sample.has_rules;
+    layout->filter.has_subtotals = layout->sums.has_subtotals;
+    layout->filter.has_labels = layout->sums.has_labels && !layout->sums.margin;
+    for (size_t r = 0; r < chosen->rows.row_count; r++)
+        layout->filter.has_labels &= !is_blank(*chosen->rows.rows[r].line.data);
     line_filter_start(&layout->filter);
     if (chosen->model)
         line_filter_set_header(&layout->filter, chosen->parts[chosen->part_count - 1].names.line);
@@ -253,9 +255,9 @@ static int totals_drop(struct choice *choice, struct error *error)
     if (choice->options->keeps_totals)
         return 0;
     column_sums_start(&layout->sums, choice->chosen.column_count, layout->marks);
-    const struct sample_row *doubted =
-        chosen_rows_drop_totals(&choice->chosen, &layout->sums, choice->condition);
-    if (!doubted || choice->start->extent != START_IS_ALL)
+    const char *doubted = chosen_rows_drop_totals(&choice->chosen, &layout->sums, choice->condition,
+                                                  choice->start->extent == START_IS_ALL);
+    if (!doubted)
         return 0;
     total_refuse(error);
     return place_prefix(choice, doubted, error);
@@ -278,7 +280,20 @@ static int footer_check(const struct choice *choice, struct error *error)
                    "this is not the number of rows above, %zu: a cell may have several lines, or a "
                    "row be empty; have the table written as CSV",
                    found);
-    return place_prefix(choice, footer, error);
+    return place_prefix(choice, footer->line.data, error);
+}
+
+/* Refuses a table that was printed for the eye in a way that loses rows or adds some. */
+static int print_check(const struct choice *choice, struct error *error)
+{
+    struct span text = {choice->start->text, choice->start->length};
+    const char *elision = chosen_rows_find_elision(&choice->chosen, text);
+    const char *line = elision ? elision : chosen_rows_find_second_line(&choice->chosen);
+    if (!line)
+        return footer_check(choice, error);
+    error_describe(error, false, "%s; have the table written as CSV",
+                   elision ? "rows have been left out here" : "a cell here has several lines");
+    return place_prefix(choice, line, error);
 }
 
 static bool rows_have_quoted(struct row_range rows)
@@ -304,7 +319,7 @@ static int layout_fill(struct choice *choice, struct error *error)
     if (choice->options->header != HEADER_ABSENT)
         chosen_rows_drop_notes(chosen, choice->start->extent == START_IS_ALL);
     layout->marks = marks_guess(chosen_range(chosen), layout->dialect.delimiter);
-    if (footer_check(choice, error) < 0 || totals_drop(choice, error) < 0)
+    if (print_check(choice, error) < 0 || totals_drop(choice, error) < 0)
         return -1;
     columns_name(choice);
     if (layout->column_count > TEXT_COLUMNS_MAX)
@@ -312,7 +327,7 @@ static int layout_fill(struct choice *choice, struct error *error)
                          TEXT_COLUMNS_MAX);
     if (model && model->names.bad_quote) {
         error_describe(error, false, "a quote is not closed");
-        return place_prefix(choice, &model->names, error);
+        return place_prefix(choice, model->names.line.data, error);
     }
     types_guess(layout, chosen_range(chosen));
     if (model && between_blanks)

@@ -134,7 +134,7 @@ static enum row_outcome fields_copy(struct copying *row, struct error *error)
     return is_row_count(row) ? ROW_DROPPED : width_refuse(layout, count, error);
 }
 
-/* Judges a row that is labelled Total. Those of the sample have been judged already. */
+/* Judges a row that may be a total. Those of the sample have been judged already. */
 static enum total_verdict total_verdict_of(struct copying row)
 {
     const struct text_layout *layout = row.plan->layout;
@@ -150,9 +150,8 @@ static enum total_verdict total_verdict_of(struct copying row)
     struct sample_row total;
     struct span label;
     sample_row_fill(&total, fields, count);
-    enum total_verdict verdict = summary_label_of(&total, &label) == LABEL_TOTAL
-                                     ? late_total_judge(&layout->sums, &total)
-                                     : TOTAL_IS_DATA;
+    enum total_verdict verdict = late_total_judge(
+        &layout->sums, &total, summary_label_of(&total, layout->sums.margin, &label));
     free(total.cells);
     free(fields);
     return verdict;
@@ -175,7 +174,7 @@ static enum line_role role_of(const struct copying *row)
                               : LINE_ROW;
     if (role == LINE_ROW && row->split.delimiter == TEXT_BLANKS &&
         line_ends_with_total(row->start, line_end(row->start, end)))
-        return LINE_LABEL_TOTAL;
+        return LINE_MAYBE_TOTAL;
     if (role == LINE_ALL_MISSING)
         return row->plan->want_empty_rows ? LINE_ROW : LINE_DROPPED;
     return role;
@@ -184,7 +183,7 @@ static enum line_role role_of(const struct copying *row)
 static enum row_outcome row_copy(struct copying *row, struct error *error)
 {
     enum line_role role = role_of(row);
-    enum total_verdict total = role == LINE_LABEL_TOTAL ? total_verdict_of(*row) : TOTAL_IS_DATA;
+    enum total_verdict total = role == LINE_MAYBE_TOTAL ? total_verdict_of(*row) : TOTAL_IS_DATA;
     if (role == LINE_DROPPED || total == TOTAL_IS_SUMMARY)
         return row_skip(row, error);
     if (total == TOTAL_IN_DOUBT)

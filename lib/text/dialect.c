@@ -118,10 +118,11 @@ static struct score delimited_score(const struct outline *outline)
     return score;
 }
 
-/* Over a rule, it parts the names, even if some cell has a bar too. */
+/* Over a rule or in a drawn box, it parts the names, even if some cell has a bar too. */
 static bool has_lone_bar(const struct sample_row *header)
 {
-    return header->before_rule && memmem(header->line.data, header->line.length, " | ", 3);
+    return (header->before_rule && memmem(header->line.data, header->line.length, " | ", 3)) ||
+           delimiter_length(header->line.data, TEXT_BOX);
 }
 
 static struct score blanks_score(const struct outline *outline)
@@ -220,6 +221,13 @@ static bool tabs_explain_header(const struct outline *blanks, const struct outli
     return one->line.data == other->line.data && one->width == other->width && tabs->header_fits;
 }
 
+/* A lone line with a tab is a row between tabs, though its last fields be empty. */
+static bool tabs_part_only_line(const struct outline *outline)
+{
+    return outline->sample.dialect.delimiter == '\t' && outline->sample.row_count == 1 &&
+           outline->sample.rows->filled == 1;
+}
+
 char dialect_choose(struct outline *outline, struct span text, char delimiter,
                     const struct text_options *options, const struct text_clues *clues)
 {
@@ -243,6 +251,7 @@ char dialect_choose(struct outline *outline, struct span text, char delimiter,
         bool wins = score.points > best.points || (ties && score.values > best.values &&
                                                    outline->sample.dialect.delimiter != ';');
         wins |= score.points > 0 && *tried == '\t' && tabs_explain_header(outline, &other);
+        wins &= !tabs_part_only_line(outline) || other.evidence.named;
         rival = (char)(wins ? 0 : ties && !score.values && !best.values ? *tried : rival);
         outline_free(wins ? outline : &other);
         if (wins) {

@@ -187,12 +187,18 @@ static bool may_stand_for_number(struct span text)
     return !memchr(text.data, ' ', text.length) && (class == WORD_NOTHING || class == WORD_VALUE);
 }
 
+/* How many columns of numbers have other text. */
+static size_t misplaced_count(const struct grid *grid, const struct grid_cutter *cutter)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < grid->count; i++)
+        count += grid->columns[i].numeric && !may_stand_for_number(cutter->cells[i].text);
+    return count;
+}
+
 static bool numbers_are_in_place(const struct grid *grid, const struct grid_cutter *cutter)
 {
-    for (size_t i = 0; i < grid->count; i++)
-        if (grid->columns[i].numeric && !may_stand_for_number(cutter->cells[i].text))
-            return false;
-    return true;
+    return !misplaced_count(grid, cutter);
 }
 
 /* Extra words are the last column's, unless another is the only one that leaves numbers in place.
@@ -212,7 +218,9 @@ static enum row_fit long_row_cut(const struct grid *grid, struct grid_cutter *cu
         }
     }
     count_cut(grid, cutter, taker);
-    return found == 1 || (found == 0 && !grid->aligned) ? FIT_LOOSE : FIT_NONE;
+    return found == 1 || (found == 0 && !grid->aligned && misplaced_count(grid, cutter) < 2)
+               ? FIT_LOOSE
+               : FIT_NONE;
 }
 
 static bool is_ascii(struct span line)
@@ -248,12 +256,14 @@ static bool is_message(const struct grid *grid, const struct grid_cutter *cutter
 /* For a row of an aligned table that does not stand under the names. */
 static enum row_fit stray_row_cut(const struct grid *grid, struct grid_cutter *cutter)
 {
+    enum { WIDE_TABLE_MIN = 6 }; /* so many cells under their names excuse one odd value */
     bool is_long = cutter->word_count > grid->count;
     if (is_long && !grid->irregular)
         return long_row_cut(grid, cutter);
     if (position_cut(grid, cutter, false) != FIT_NONE && numbers_are_in_place(grid, cutter))
         return is_message(grid, cutter) ? FIT_NONE : FIT_LOOSE;
-    if (position_cut(grid, cutter, true) == FIT_TIGHT && numbers_are_in_place(grid, cutter))
+    if (position_cut(grid, cutter, true) == FIT_TIGHT &&
+        misplaced_count(grid, cutter) <= (grid->count >= WIDE_TABLE_MIN))
         return FIT_LOOSE;
     return is_long && grid->has_numbers ? long_row_cut(grid, cutter) : FIT_NONE;
 }

@@ -64,6 +64,23 @@ static void names_take(struct headed_table *table, const struct sample_row *head
     free(fields);
 }
 
+/* Under one name, rows whose words are not lined up are one cell each, unless a second is wanted.
+ */
+static bool is_column_of_phrases(const struct headed_table *table, const struct text_clues *clues)
+{
+    if (!table->between_blanks || table->names.width > 1 || !table->rows.count ||
+        table->rows.rows->after_gap || names_highest_position(clues->names) > 1)
+        return false;
+    for (size_t r = 0; r < table->rows.count; r++) {
+        struct span line = table->rows.rows[r].line;
+        if (is_blank(*line.data) ||
+            memmem(line.data, row_trimmed(&table->rows.rows[r]).length, "  ", 2) ||
+            memchr(line.data, '\t', line.length))
+            return false;
+    }
+    return true;
+}
+
 void headed_table_make(struct headed_table *table, char delimiter, const struct sample_row *header,
                        struct row_range rows, const struct text_clues *clues,
                        const struct alignment *model)
@@ -82,7 +99,7 @@ void headed_table_make(struct headed_table *table, char delimiter, const struct 
     size_t count = MIN(rows.count, LOOKED_AT), fitting = 0;
     for (size_t r = 0; r < count; r++)
         fitting += row_match_is_data(headed_table_match(table, &rows.rows[r]));
-    table->fits = count && fitting * 2 >= count;
+    table->fits = (count && fitting * 2 >= count) || is_column_of_phrases(table, clues);
 }
 
 void headed_table_free(struct headed_table *table)
@@ -103,7 +120,7 @@ struct header_evidence headed_table_weigh(const struct headed_table *table,
     bool delimited = names.width > 1 ? !table->between_blanks : clues->expects_table;
     return header_weigh(&(struct header_trial){&names, table->rows, clues->names, delimited,
                                                table->alignment.padded, clues->expects_table,
-                                               clues->wants_numbers});
+                                               clues->wants_numbers, clues->in_table_file});
 }
 
 static enum row_fit delimited_fit(const struct headed_table *table, const struct sample_row *row)

@@ -7,7 +7,8 @@
 /* What the layout of a text is chosen from, besides the text. */
 struct text_clues {
     const char *const *names; /* those that the user gave, or NULL */
-    bool expects_table;       /* the delimiter was given, or the file's name ends in .csv or .tsv */
+    bool in_table_file;       /* the file's name ends in .csv or .tsv */
+    bool expects_table;       /* that, or the delimiter was given */
     bool wants_numbers;       /* as in struct consumer */
 };
 

@@ -5,79 +5,16 @@
 #include "text/header.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 #include "base/number.h"
 #include "base/number_digits.h"
+#include "text/lone.h"
 #include "text/names.h"
+#include "text/series.h"
+#include "text/traits.h"
 #include "text/vocabulary.h"
 
 enum { POINTS_LIKELY = 2, POINTS_SURE = 3 };
-
-/* What a text is like, as a set of bits. */
-enum trait {
-    TRAIT_DIGIT = 1,
-    TRAIT_PUNCTUATION = 2, /* as paths and addresses have */
-    TRAIT_CAPITAL = 4,     /* at its start */
-    TRAIT_ALL_CAPITALS = 8,
-    TRAIT_UNDERSCORE = 16,
-    TRAIT_LONG = 32, /* more than one character */
-};
-
-static unsigned traits_of(struct span text)
-{
-    unsigned traits = text.length > 1 ? TRAIT_LONG : 0;
-    size_t capitals = 0, small = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        char byte = text.data[i];
-        capitals += byte >= 'A' && byte <= 'Z';
-        small += byte >= 'a' && byte <= 'z';
-        traits |= is_digit(byte) ? TRAIT_DIGIT : byte == '_' ? TRAIT_UNDERSCORE : 0;
-        traits |= byte == '/' || byte == '.' || byte == '@' || byte == ':' ? TRAIT_PUNCTUATION : 0;
-    }
-    traits |= text.length && isupper((unsigned char)*text.data) ? TRAIT_CAPITAL : 0;
-    return traits | (capitals > 1 && !small ? TRAIT_ALL_CAPITALS : 0);
-}
-
-/* Equal but for their digits, as web1 and web12 are. */
-static bool texts_are_akin(struct span a, struct span b)
-{
-    for (size_t i = 0, j = 0;; i++, j++) {
-        if ((i < a.length && is_digit(a.data[i])) != (j < b.length && is_digit(b.data[j])))
-            return false;
-        while (i < a.length && is_digit(a.data[i]))
-            i++;
-        while (j < b.length && is_digit(b.data[j]))
-            j++;
-        if (i == a.length || j == b.length || a.data[i] != b.data[j])
-            return i == a.length && j == b.length;
-    }
-}
-
-/* A few words, and no path, address, setting, label or end of a sentence. */
-static bool looks_like_name(struct span text, size_t column)
-{
-    enum { BLANKS_MAX = 4 };
-    size_t blanks = 0;
-    for (size_t at = 0; at < text.length; at++) {
-        blanks += text.data[at] == ' ';
-        if (at && at + 1 < text.length && text.data[at - 1] == ' ' && text.data[at] == '/' &&
-            text.data[at + 1] != ' ')
-            return false;
-    }
-    if (blanks > 1 && is_digit(text.data[text.length - 1]))
-        return false;
-    char last = text.data[text.length - 1];
-    return blanks <= BLANKS_MAX && *text.data != '/' && last != ',' && (last != ':' || !column) &&
-           (last != '.' || text.length <= 4) && !memchr(text.data, '=', text.length) &&
-           !memchr(text.data, '@', text.length - 1) && !memmem(text.data, text.length, "--", 2);
-}
-
-static bool is_year(struct span text)
-{
-    return text.length == 4 && cell_kind_of(text) == CELL_NUMERAL && is_digit(text.data[2]) &&
-           is_digit(text.data[3]) && (!memcmp(text.data, "19", 2) || !memcmp(text.data, "20", 2));
-}
 
 /* Whether the row's numbers are two or more years, in steps of one size. */
 static bool row_has_years(const struct sample_row *row)
@@ -87,7 +24,8 @@ static bool row_has_years(const struct sample_row *row)
         struct number year;
         if (row_kind(row, i) != CELL_NUMERAL)
             continue;
-        if (!is_year(row_text(row, i)) || number_parse(row_text(row, i), &year) != NUMBER_INT ||
+        if (!text_is_year(row_text(row, i)) ||
+            number_parse(row_text(row, i), &year) != NUMBER_INT ||
             (step && year.integer - last != step) || year.integer == last)
             return false;
         step = last ? year.integer - last : 0;
@@ -137,7 +75,7 @@ bool row_may_be_header(const struct sample_row *row, const char *const *names)
         (row->width == 2 && row_value_count(row) && word_is_total(row_text(row, 0))))
         return false;
     return !row->kinds[CELL_NUMERAL] || row_has_years(row) || row_counts_columns(row) ||
-           names_found(row, names);
+           row_is_series(row) || names_found(row, names);
 }
 
 /* What a column holds under the cell that is being weighed. */
@@ -168,7 +106,7 @@ static struct column_view column_survey(struct row_range below, const bool *repe
         unsigned traits = traits_of(text);
         view.count++;
         view.kinds[kind]++;
-        view.years += is_year(text);
+        view.years += text_is_year(text);
         view.fractions += kind == CELL_NUMERAL && (traits & TRAIT_PUNCTUATION);
         view.all &= traits;
         view.any |= traits;
@@ -301,33 +239,6 @@ static bool stands_out_as_title(const struct header_trial *trial)
     return trial->below.count && is_in_title_case(trial->row);
 }
 
-/*
- * A lone word that is usual as a name, over a list of others. It is one of them if it has its place
- * in their order, as under ls, or if they too are words of that kind, as those of a text are.
- */
-static enum header_verdict lone_word_verdict(const struct header_trial *trial)
-{
-    struct span word = row_text(trial->row, 0), last = word;
-    if (span_equal(word, span_of("c1")) && !texts_are_akin(word, row_text(trial->below.rows, 0)))
-        return VERDICT_LIKELY_HEADER;
-    bool in_order = true;
-    for (size_t r = 0; r < trial->below.count; r++) {
-        struct span text = row_text(&trial->below.rows[r], 0);
-        enum word_class class = word_classify(text);
-        if (class == WORD_NAME || class == WORD_PROSE || span_equal(text, word))
-            return VERDICT_LIKELY_DATA;
-        in_order &= strncasecmp(last.data, text.data, MIN(last.length, text.length)) <= 0 ||
-                    span_compare(last, text) <= 0;
-        last = text;
-    }
-    enum word_class class = word_classify(word);
-    if (in_order || names_are_default(trial->names) || names_highest_position(trial->names) > 1)
-        return VERDICT_LIKELY_DATA;
-    return class == WORD_NAME         ? VERDICT_LIKELY_HEADER
-           : class == WORD_NAME_MAYBE ? VERDICT_UNDECIDED
-                                      : VERDICT_LIKELY_DATA;
-}
-
 /* Text between blanks is seldom under a header, so more must speak for one there. */
 static enum header_verdict verdict_of(const struct header_trial *trial,
                                       const struct header_evidence *evidence)
@@ -367,9 +278,15 @@ struct header_evidence header_weigh(const struct header_trial *trial)
     if (!trial->delimited && !trial->padded)
         evidence.points += sentence_points(row);
     evidence.verdict = verdict_of(trial, &evidence);
-    if (evidence.verdict <= VERDICT_LIKELY_DATA && evidence.points >= -1 && row->width == 1 &&
-        trial->below.count)
-        evidence.verdict = lone_word_verdict(trial);
+    if (evidence.verdict <= VERDICT_UNDECIDED && evidence.points >= -1 && row->width == 1 &&
+        row->kinds[CELL_WORD] && trial->below.count) {
+        enum header_verdict lone = lone_column_verdict(trial);
+        evidence.verdict = MAX(evidence.verdict, lone);
+    }
+    if (evidence.verdict <= VERDICT_UNDECIDED) {
+        enum header_verdict series = series_verdict(trial);
+        evidence.verdict = MAX(evidence.verdict, series);
+    }
     if (evidence.verdict == VERDICT_UNDECIDED && trial->wants_numbers && !row_value_count(row))
         evidence.verdict = VERDICT_LIKELY_HEADER;
     return evidence;

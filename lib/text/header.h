@@ -27,6 +27,7 @@ struct header_trial {
     bool padded;              /* runs of blanks line the fields up */
     bool expected;            /* the text is known to be a table, and tables tend to have headers */
     bool wants_numbers;       /* as in struct consumer */
+    bool in_table_file;       /* the file's name ends in .csv or .tsv */
 };
 
 /* A quick test that every header passes, of a row that need not be cut into its columns yet. */

@@ -130,6 +130,15 @@ static bool is_roomy(const struct word_survey *survey)
     return wide > 3;
 }
 
+/* Whether the rule under the header breaks off between two words, and goes on under both. */
+static bool rule_parts(const struct word_survey *survey, size_t head)
+{
+    const char *rule = survey->rule.data;
+    uint32_t at = survey->heads[head - 1].end;
+    return at && at + 1 < survey->rule.length && rule[at] == ' ' && rule[at - 1] != ' ' &&
+           rule[at + 1] != ' ';
+}
+
 /* If all the columns that show are parted by several blanks, a single blank is within a name. */
 void joins_by_position(struct word_survey *survey)
 {
@@ -143,6 +152,8 @@ void joins_by_position(struct word_survey *survey)
                         sign_joins(&survey->heads[i - 1], &survey->heads[i]);
         if (gaps[i] == GAP_UNKNOWN || (by_words == GAP_JOINS && is_plain))
             gaps[i] = by_words;
+        if (rule_parts(survey, i))
+            gaps[i] = GAP_PARTS;
         narrow += is_narrow && gaps[i] == GAP_PARTS;
         wide += !is_narrow;
     }

@@ -11,6 +11,7 @@ struct word_survey {
     const char *const *names;
     struct word *heads; /* the words of the header */
     size_t head_count;
+    struct span rule; /* the line of dashes under the header, if any */
     struct row_range rows;
     struct grid_cutter *lines; /* the words of each row */
     bool *pushed;              /* for each row: a cell too wide has moved the later ones */

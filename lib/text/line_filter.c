@@ -15,7 +15,7 @@ static void first_bytes_add(struct line_filter *filter, const char *bytes)
         filter->first_bytes[(unsigned char)*bytes] = true;
 }
 
-_Static_assert(NAMES_MAX + 5 <= LINE_START_WORDS_MAX, "every name and label has a place");
+_Static_assert(NAMES_MAX + 6 <= LINE_START_WORDS_MAX, "every name and label has a place");
 
 static void start_add(struct line_filter *filter, struct span word)
 {
@@ -44,10 +44,13 @@ void line_filter_start(struct line_filter *filter)
     first_bytes_add(filter, (char[]){filter->dialect.delimiter, 0});
     first_bytes_add(filter, filter->has_rules ? "-=+|\xe2" : "");
     first_bytes_add(filter, filter->clocked ? "012A" : "");
+    if (filter->has_subtotals)
+        memset(filter->first_bytes, true, sizeof filter->first_bytes);
     start_add(filter, span_of("total"));
     start_add(filter, span_of("totals"));
     start_add(filter, span_of("grand total"));
     start_add(filter, span_of("sum"));
+    start_add(filter, span_of("all"));
 }
 
 void line_filter_free(struct line_filter *filter)
@@ -111,6 +114,20 @@ bool text_is_rule(const char *line)
         line += is_drawn ? 2 : 0;
     }
     return longest >= 3 || has_bar;
+}
+
+bool text_is_banner(const char *line)
+{
+    enum { RUN_MIN = 3 };
+    if (*line != '-' && *line != '=' && !(is_digit(*line) && line[1] != '\n' && line[2] == ':'))
+        return false;
+    struct span text = span_trimmed(line, rawmemchr(line, '\n'));
+    if (is_digit(*line))
+        return memmem(text.data, text.length, "  LINUX RESTART", strlen("  LINUX RESTART"));
+    size_t left = strspn(line, "-="), right = 0;
+    while (right < text.length && text.data[text.length - 1 - right] == *line)
+        right++;
+    return left >= RUN_MIN && right >= RUN_MIN && left + right < text.length;
 }
 
 /* Splits off the first fields, apart from a time of day or its label, and returns their number. */
@@ -240,7 +257,8 @@ static enum line_role role_by_names(const struct line_filter *filter, const char
         return LINE_ROW;
     if (filter->clocked && word_is_average(first.text))
         return LINE_DROPPED;
-    return word_is_total(first.text) ? LINE_LABEL_TOTAL : LINE_ROW;
+    return word_is_total(first.text) || text_hints_at_total(first.text) ? LINE_MAYBE_TOTAL
+                                                                        : LINE_ROW;
 }
 
 enum line_role line_filter_judge(const struct line_filter *filter, const char *line,
@@ -260,7 +278,10 @@ enum line_role line_filter_judge(const struct line_filter *filter, const char *l
         return role;
     bool is_dropped =
         is_comment(filter, line, end) || is_title(filter, line, end) ||
-        (filter->has_rules && text_is_rule(line)) ||
+        (filter->has_rules && (text_is_rule(line) || text_is_banner(line))) ||
         (*at == '(' && filter->header.length && line_is_row_count(line_trimmed(at, end)));
+    bool may_lack_label = at > line;
+    if (role == LINE_ROW && (filter->has_subtotals || (may_lack_label && filter->has_labels)))
+        role = LINE_MAYBE_TOTAL;
     return is_dropped ? LINE_DROPPED : role;
 }

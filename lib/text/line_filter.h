@@ -8,7 +8,7 @@ enum line_role {
     LINE_ROW,
     LINE_DROPPED,      /* empty, a comment, a rule, or the heading again */
     LINE_ALL_MISSING,  /* delimiters and nothing else */
-    LINE_LABEL_TOTAL,  /* a row that is called Total or the like */
+    LINE_MAYBE_TOTAL,  /* a row that is called Total or the like, or has no label */
     LINE_OTHER_HEADER, /* the columns change here */
 };
 
@@ -21,13 +21,15 @@ struct line_start {
 
 enum { LINE_START_HASHES = 256, LINE_START_WORDS_MAX = 40 };
 
-/* Set the first five fields and leave the rest zero; then call line_filter_start. */
+/* Set the first seven fields and leave the rest zero; then call line_filter_start. */
 struct line_filter {
     struct text_dialect dialect;
     size_t column_count;
     bool has_rules;     /* lines of dashes are to be expected */
     bool clocked;       /* the header and the rows begin with the time of day */
     bool spacing_fixed; /* the header with other spacing is another header */
+    bool has_labels;    /* rows begin at once with a label, so one that does not may be a total */
+    bool has_subtotals; /* any row may be one */
 
     struct buffer header;  /* the header line */
     struct buffer titles;  /* other lines of the heading, trimmed, each with a newline */
@@ -49,6 +51,8 @@ void line_filter_set_header(struct line_filter *filter, struct span line);
 bool text_is_comment(const char *line);
 /* Whether a line is only dashes and corners, as under a header or around a box. */
 bool text_is_rule(const char *line);
+/* Whether a line parts tables: "--- POOLS ---", or sar's note of a restart. */
+bool text_is_banner(const char *line);
 
 enum header_likeness { HEADER_UNLIKE, HEADER_SHARES_NAMES, HEADER_REPEATED };
 

@@ -4,6 +4,7 @@
 
 #include "text/line_filter.h"
 #include "text/names.h"
+#include "text/traits.h"
 #include "text/vocabulary.h"
 
 /* The first header is among the first HEADING_MAX rows, and is judged by the rows just under it. */
@@ -37,10 +38,11 @@ static struct row_range probe_range(const struct search *search, size_t first, s
         bool lacks_values = row_value_count(&rows[first]) && !row_value_count(&rows[end]);
         if (rows[end].after_gap ? other_width || lacks_values : other_width && lacks_values)
             break;
-        if (line_is_row_count(row_trimmed(&rows[end])))
+        if (rows[end].after_banner || line_is_row_count(row_trimmed(&rows[end])))
             break;
     }
-    bool is_footer = end > first && line_is_row_count(row_trimmed(&rows[first]));
+    bool is_footer = end > first && (line_is_row_count(row_trimmed(&rows[first])) ||
+                                     (rows[first].after_banner && !row_value_count(&rows[first])));
     return sample_range(search->sample, first, is_footer ? first : end);
 }
 
@@ -52,6 +54,12 @@ static void candidate_make(struct candidate *candidate, const struct search *sea
     headed_table_make(&candidate->table, search->delimiter, header,
                       probe_range(search, first, most), search->clues, NULL);
     candidate->evidence = headed_table_weigh(&candidate->table, search->clues);
+}
+
+static void candidate_drop(struct candidate *candidate)
+{
+    headed_table_free(&candidate->table);
+    candidate->header = NULL;
 }
 
 static bool candidate_is_header(const struct candidate *candidate)
@@ -99,7 +107,8 @@ static bool is_convincing(const struct candidate *candidate)
     if (!candidate_is_header(candidate) || candidate->evidence.named)
         return candidate_is_header(candidate);
     if (!candidate->table.rows.count)
-        return points >= POINTS_WITHOUT_ROWS && (set_off || candidate->table.alignment.padded);
+        return (points >= POINTS_WITHOUT_ROWS || header->after_banner) &&
+               (set_off || candidate->table.alignment.padded);
     return candidate->table.fits && !is_lone_cell(candidate) &&
            (!candidate->table.between_blanks || points >= POINTS_UNEXPECTED ||
             (set_off && candidate->evidence.over_numbers));
@@ -121,23 +130,70 @@ static bool first_row_is_header(const struct search *search, const struct candid
            candidate->evidence.points >= POINTS_UNEXPECTED;
 }
 
+static bool row_recurs(const struct sample *sample, const struct sample_row *row)
+{
+    for (const struct sample_row *later = row + 2; later < sample->rows + sample->row_count;
+         later++)
+        if ((later->after_gap || later[-1].after_gap) && span_equal(later->line, row->line))
+            return true;
+    return false;
+}
+
+/* Whether a row has every look of a header for the eye, though the rows under it do not fit. */
+static bool is_header_of_misfits(const struct search *search, struct candidate *candidate)
+{
+    enum { TITLES_MAX = 8 };
+    const struct sample_row *row = candidate->header;
+    struct span line = row_trimmed(row);
+    return candidate->table.between_blanks && candidate->first <= TITLES_MAX && row->width > 2 &&
+           !row_value_count(row) && memmem(line.data, line.length, "  ", 2) &&
+           candidate->first < search->sample->row_count &&
+           (row_value_count(row + 1)
+                ? row->before_rule || (traits_of(line) & TRAIT_ALL_CAPITALS)
+                : candidate->table.alignment.grid.aligned && row_recurs(search->sample, row) &&
+                      candidate->evidence.points > 0) &&
+           !names_are_default(search->clues->names) && titles_precede(search, candidate);
+}
+
+/* As "Model: ATA Disk" and "Report for user ann" may, though their words are usual as names. */
+static bool may_be_title(const struct candidate *candidate)
+{
+    const struct sample_row *row = candidate->header;
+    bool is_prose = false;
+    for (size_t i = 0; i < row->width; i++)
+        is_prose |=
+            word_classify(row_text(row, i)) == WORD_PROSE || span_ends_with(row_text(row, i), ':');
+    return is_prose && candidate->table.between_blanks && !candidate->table.alignment.padded;
+}
+
+/* Types under names, or numbers under as many numbers. */
+static bool goes_on_from(const struct sample_row *row, const struct sample_row *above)
+{
+    size_t numerals = row->kinds[CELL_NUMERAL];
+    return row->width == above->width && !row->after_gap &&
+           (numerals ? numerals == above->kinds[CELL_NUMERAL] : row_is_types(row));
+}
+
 /* Leaves the header of `best` NULL if there is none. */
 static void header_find(const struct search *search, struct candidate *best)
 {
     const struct sample *sample = search->sample;
+    struct outline *outline = search->outline;
     for (size_t r = 0; r < MIN(sample->row_count, HEADING_MAX); r++) {
         const struct sample_row *row = &sample->rows[r];
-        if (best->header && best->table.fits &&
+        if (best->header && best->table.fits && !may_be_title(best) &&
             row_match_is_data(headed_table_match(&best->table, row)) &&
             (best->evidence.named || row_value_count(row) ||
              !names_match(search->clues->names, row).found))
             break;
-        if (!row_may_be_header(row, search->clues->names))
+        if ((r && goes_on_from(row, row - 1)) || !row_may_be_header(row, search->clues->names))
             continue;
         struct candidate tried;
         candidate_make(&tried, search, row, r + 1, r ? PROBE_LATER : PROBE_FIRST);
         bool is_header = r ? is_convincing(&tried) && titles_precede(search, &tried)
                            : first_row_is_header(search, &tried);
+        if (!is_header && !outline->doubted && is_header_of_misfits(search, &tried))
+            outline->doubted = row;
         if (is_header && (!best->header || candidate_rank(&tried) > candidate_rank(best))) {
             headed_table_free(&best->table);
             *best = tried;
@@ -167,9 +223,9 @@ static bool is_title(const struct search *search, size_t r)
 }
 
 /* A comment such as "# x y" or "#Fields: date time" just above the rows may name the columns. */
-static void comment_try(const struct search *search, size_t first, struct candidate *best)
+static void comment_line_try(const struct search *search, struct span comment, size_t first,
+                             struct candidate *best)
 {
-    struct span comment = search->sample->rows[first].comment;
     struct sample *split = &search->outline->comment;
     if (!comment.length || comment.data[strspn(comment.data, " ")] != '#')
         return;
@@ -183,14 +239,31 @@ static void comment_try(const struct search *search, size_t first, struct candid
         return;
     split->rows->line = comment;
     candidate_make(best, search, split->rows, first, PROBE_FIRST);
-    bool same_width = split->rows->width == search->sample->rows[first].width;
+    bool same_width = split->rows->width == search->sample->rows[first].width ||
+                      (best->table.alignment.padded &&
+                       best->table.names.width == search->sample->rows[first].width);
     if (best->table.fits && (same_width || best->table.alignment.grid.aligned) &&
         (best->evidence.named ||
          (candidate_is_header(best) && split->rows->width > 1 && best->table.has_numbers &&
           !names_are_default(search->clues->names))))
         return;
-    headed_table_free(&best->table);
-    best->header = NULL;
+    candidate_drop(best);
+}
+
+/* Of two such comments that are lined up alike, the second has the units. */
+static void comment_try(const struct search *search, size_t first, struct candidate *best)
+{
+    const struct sample_row *row = &search->sample->rows[first];
+    comment_line_try(search, row->comment, first, best);
+    if (!row->earlier_comment.length || (best->header && best->evidence.named))
+        return;
+    candidate_drop(best);
+    comment_line_try(search, row->earlier_comment, first, best);
+    if (best->header && (best->evidence.named ||
+                         (best->header->width == row->width && best->table.alignment.grid.aligned)))
+        return;
+    candidate_drop(best);
+    comment_line_try(search, row->comment, first, best);
 }
 
 static void section_add(struct search *search, struct section section)
@@ -230,7 +303,9 @@ static void section_end(struct search *search, struct candidate *current, size_t
         bool above_header = r == end && end < search->sample->row_count;
         if (!is_remark(current, &rows[--r], above_header))
             break;
-        bool set_off = rows[r].after_gap || (rows[r].after_rule && r > section->first);
+        bool set_off =
+            rows[r].after_gap || (r > section->first &&
+                                  (rows[r].after_rule || word_is_total(row_text(&rows[r - 1], 0))));
         if (set_off || (other_follows && above_header) || line_is_row_count(row_trimmed(&rows[r])))
             section->end = r;
     }
@@ -330,8 +405,7 @@ static size_t first_row_try(const struct search *search, const struct text_optio
                     (best->table.fits || !best->table.rows.count);
     if (!in_doubt)
         search->outline->evidence.verdict = MIN(best->evidence.verdict, VERDICT_LIKELY_DATA);
-    headed_table_free(&best->table);
-    best->header = NULL;
+    candidate_drop(best);
     return first;
 }
 
@@ -349,6 +423,10 @@ void outline_find(struct outline *outline, struct span text, struct text_dialect
             first = first_row_try(&search, options, &best);
     }
     if (!best.header) {
+        if (outline->doubted)
+            outline->evidence.verdict = VERDICT_UNDECIDED;
+        else if (outline->evidence.verdict == VERDICT_UNDECIDED)
+            outline->doubted = &outline->sample.rows[first];
         section_add(&search, (struct section){NULL, first, outline->sample.row_count, 0});
         return;
     }

@@ -15,9 +15,10 @@ struct outline {
     struct sample sample;
     struct section *sections; /* at least one */
     size_t section_count, table_count;
-    struct header_evidence evidence; /* for the first header, or else for the first row as one */
-    bool header_fits;                /* the first header has the shape of its rows */
-    struct sample comment;           /* owns the header, if that is a comment */
+    struct header_evidence evidence;  /* for the first header, or else for the first row as one */
+    const struct sample_row *doubted; /* the row that this is about, if it is undecided */
+    bool header_fits;                 /* the first header has the shape of its rows */
+    struct sample comment;            /* owns the header, if that is a comment */
 };
 
 void outline_find(struct outline *outline, struct span text, struct text_dialect dialect,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "text/outline.h"
-#include "text/totals.h"
 
 struct chosen_rows {
     size_t table;               /* the first section that has the table's header */
@@ -23,15 +22,6 @@ static inline struct row_range chosen_range(const struct chosen_rows *chosen)
     return sample_range(&chosen->rows, 0, chosen->rows.row_count);
 }
 
-/* Leaves out a row of units under the header, and what ls, last and others print beside rows. */
-void chosen_rows_drop_notes(struct chosen_rows *chosen, bool is_all);
-/*
- * Leaves out totals and means, unless `condition` mentions their label. Returns a last row that is
- * in doubt, or NULL. `sums` is started; it gets the sums of the rest, or is freed if no total is
- * to be expected later.
- */
-const struct sample_row *chosen_rows_drop_totals(struct chosen_rows *chosen,
-                                                 struct column_sums *sums, const char *condition);
 /*
  * Joins each row of an aligned table that is wrapped over two lines, by moving the newline between
  * them to their front. Returns whether there was one; the outline is then out of date.

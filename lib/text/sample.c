@@ -3,6 +3,7 @@
 
 #include "table/value.h"
 #include "text/line_filter.h"
+#include "text/vocabulary.h"
 
 enum cell_kind cell_kind_of(struct span text)
 {
@@ -74,13 +75,19 @@ void sample_split(struct sample *sample, struct span text, struct text_dialect d
         const char *start = at + mark_length(at);
         at = line_end(at, end) + 1;
         if (text_is_comment(start + strspn(start, " "))) {
+            row.earlier_comment = row.comment;
             row.comment = (struct span){start, (size_t)(at - start)};
             continue;
         }
         if (text_is_rule(start)) {
             if (sample->row_count && !row.after_gap)
                 sample->rows[sample->row_count - 1].before_rule = true;
-            row.after_rule = true;
+            row.after_rule = sample->has_rules = true;
+            continue;
+        }
+        if (text_is_banner(start)) {
+            row.after_gap = sample->row_count > 0;
+            row.after_banner = sample->has_rules = true;
             continue;
         }
         struct text_split split = text_split_in(dialect, start, end);
@@ -94,6 +101,7 @@ void sample_split(struct sample *sample, struct span text, struct text_dialect d
         row = is_row ? (struct sample_row){0}
                      : (struct sample_row){.comment = row.comment,
                                            .after_gap = sample->row_count > 0,
+                                           .after_banner = row.after_banner,
                                            .after_rule = row.after_rule};
     }
 }
@@ -122,6 +130,14 @@ struct row_widths rows_measure(struct row_range range)
     }
     free(counts);
     return widths;
+}
+
+bool row_is_types(const struct sample_row *row)
+{
+    size_t types = 0;
+    for (size_t i = 0; i < row->width && !row_value_count(row); i++)
+        types += word_is_type(row_text(row, i));
+    return types && types * 2 >= row->filled;
 }
 
 bool rows_column_is_numeric(struct row_range range, size_t column)

@@ -12,23 +12,26 @@ struct sample_cell {
 };
 
 struct sample_row {
-    struct span line;    /* with its newline */
-    struct span comment; /* the last comment between the row before and this one, if any */
+    struct span line;            /* with its newline */
+    struct span comment;         /* the last comment between the row before and this one, if any */
+    struct span earlier_comment; /* the one before that */
     struct sample_cell *cells;
     size_t width;  /* at most one over the limit */
     size_t filled; /* cells that are not empty */
     size_t kinds[CELL_KINDS];
     bool bad_quote;
-    bool after_gap;   /* it follows an empty row */
-    bool after_rule;  /* it follows a line of dashes */
-    bool before_rule; /* a line of dashes follows it at once */
+    bool after_gap;    /* it follows an empty row */
+    bool after_banner; /* it follows a line that parts tables, which is a gap too */
+    bool after_rule;   /* it follows a line of dashes */
+    bool before_rule;  /* a line of dashes follows it at once */
 };
 
-/* Empty rows, comments and rules are left out. */
+/* Empty rows, comments, rules and banners are left out. */
 struct sample {
     struct text_dialect dialect;
     struct sample_row *rows;
     size_t row_count;
+    bool has_rules; /* or banners */
 };
 
 /* Some rows that belong to a sample. */
@@ -80,6 +83,15 @@ static inline enum cell_kind row_kind(const struct sample_row *row, size_t colum
     return column < row->width ? row->cells[column].kind : CELL_MISSING;
 }
 
+/* The first column that is not empty, or the row's width. */
+static inline size_t row_first_filled(const struct sample_row *row)
+{
+    size_t first = 0;
+    while (first < row->width && !row->cells[first].field.text.length)
+        first++;
+    return first;
+}
+
 static inline struct span row_trimmed(const struct sample_row *row)
 {
     return span_trimmed(row->line.data, row->line.data + row->line.length - 1);
@@ -90,5 +102,7 @@ static inline bool span_ends_with(struct span text, char last)
     return text.length && text.data[text.length - 1] == last;
 }
 
+/* Whether the row gives the types of the columns, as data frames do under their names. */
+bool row_is_types(const struct sample_row *row);
 /* Whether most of the column's cells that are not missing are numbers, quantities or times. */
 bool rows_column_is_numeric(struct row_range range, size_t column);

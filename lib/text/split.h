@@ -80,7 +80,10 @@ static inline size_t delimiter_length(const char *at, char delimiter)
 {
     if (delimiter != TEXT_BOX)
         return *at == delimiter;
-    return at[0] == '\xe2' && at[1] == '\x94' && (at[2] == '\x82' || at[2] == '\x83') ? 3 : 0;
+    return at[0] == '\xe2' && at[1] == '\x94' &&
+                   (at[2] == '\x82' || at[2] == '\x83' || at[2] == '\x86')
+               ? 3
+               : 0;
 }
 
 /* As text_split_start, for any dialect. */

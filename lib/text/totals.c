@@ -8,7 +8,7 @@
 
 void column_sums_start(struct column_sums *sums, size_t count, struct decimal_marks marks)
 {
-    *sums = (struct column_sums){memory_new(count, sizeof *sums->columns), count, marks};
+    *sums = (struct column_sums){memory_new(count, sizeof *sums->columns), count, .marks = marks};
 }
 
 void column_sums_free(struct column_sums *sums)
@@ -45,11 +45,9 @@ void column_sums_add(struct column_sums *sums, const struct sample_row *row)
     }
 }
 
-enum summary_label summary_label_of(const struct sample_row *row, struct span *text)
+enum summary_label summary_label_of(const struct sample_row *row, size_t margin, struct span *text)
 {
-    size_t first = 0;
-    while (first < row->width && !row_text(row, first).length)
-        first++;
+    size_t first = row_first_filled(row);
     if (!row_value_count(row))
         return LABEL_NONE;
     *text = row_text(row, first);
@@ -59,20 +57,23 @@ enum summary_label summary_label_of(const struct sample_row *row, struct span *t
         return LABEL_TOTAL;
     if (word_is_average(*text))
         return LABEL_AVERAGE;
-    return first && !row->kinds[CELL_WORD] ? LABEL_EMPTY : LABEL_NONE;
+    if (text_hints_at_total(*text))
+        return LABEL_HINT;
+    return first > margin && !row->kinds[CELL_WORD] ? LABEL_EMPTY : LABEL_NONE;
 }
 
 enum total_verdict total_judge(const struct column_sums *sums, const struct sample_row *row,
                                enum summary_label label)
 {
     size_t numbers = 0, equal = 0, zeros = 0, beyond = 0, rows = 0;
+    bool is_exact = label == LABEL_EMPTY || label == LABEL_HINT;
     for (size_t i = 0; i < sums->count; i++) {
         const struct column_sum *column = &sums->columns[i];
         double amount, expected = column->sum;
         if (!column->count || !cell_amount(sums, row, i, &amount))
             continue;
         expected /= label == LABEL_AVERAGE ? (double)column->count : 1;
-        double slack = column->rounded ? 0.1 : label == LABEL_EMPTY ? 1e-9 : 0.002;
+        double slack = column->rounded ? 0.1 : is_exact ? 1e-9 : 0.002;
         bool is_equal = fabs(amount - expected) <= slack * fabs(expected);
         numbers++;
         equal += is_equal;
@@ -80,15 +81,45 @@ enum total_verdict total_judge(const struct column_sums *sums, const struct samp
         beyond += amount >= column->largest || span_ends_with(row_text(row, i), '%');
         rows = MAX(rows, column->count);
     }
+    /* The sum of two numbers may be a third by chance, and that of one is only a repeat. */
+    bool all_equal = equal == numbers && equal > zeros;
+    if (label == LABEL_HINT)
+        return equal > zeros && equal * 2 >= numbers && (rows > 1 || sums->has_subtotals)
+                   ? TOTAL_IS_SUMMARY
+                   : TOTAL_IS_DATA;
+    if (label == LABEL_EMPTY && all_equal && rows == 2)
+        return equal - zeros > 1 ? TOTAL_IS_SUMMARY : TOTAL_IN_DOUBT;
     if (label != LABEL_TOTAL)
-        return equal == numbers && equal > zeros && rows > 2 ? TOTAL_IS_SUMMARY : TOTAL_IS_DATA;
+        return all_equal && rows > 2 ? TOTAL_IS_SUMMARY : TOTAL_IS_DATA;
     if (numbers && (equal > zeros || equal == numbers))
         return TOTAL_IS_SUMMARY;
     return numbers && beyond == numbers && rows > 1 ? TOTAL_IN_DOUBT : TOTAL_IS_DATA;
 }
 
-enum total_verdict late_total_judge(const struct column_sums *sums, const struct sample_row *row)
+/* Whether a number is more than all of its column so far, or with signs than any one of them. */
+static bool exceeds_sums(const struct column_sums *sums, const struct sample_row *row)
 {
+    for (size_t i = 0; i < sums->count; i++) {
+        const struct column_sum *column = &sums->columns[i];
+        double amount;
+        if (column->count > 1 && cell_amount(sums, row, i, &amount) &&
+            (column->has_negative ? fabs(amount) > fmax(column->largest, fabs(column->sum))
+                                  : column->sum > column->largest && amount >= column->sum))
+            return true;
+    }
+    return false;
+}
+
+enum total_verdict late_total_judge(const struct column_sums *sums, const struct sample_row *row,
+                                    enum summary_label label)
+{
+    if (label == LABEL_HINT && sums->has_subtotals)
+        return TOTAL_IS_SUMMARY;
+    if (label != LABEL_TOTAL)
+        return (label == LABEL_HINT || (label == LABEL_EMPTY && sums->has_labels)) &&
+                       exceeds_sums(sums, row)
+                   ? TOTAL_IN_DOUBT
+                   : TOTAL_IS_DATA;
     enum total_verdict verdict = TOTAL_IS_DATA;
     for (size_t i = 0; i < sums->count; i++) {
         const struct column_sum *column = &sums->columns[i];
@@ -105,6 +136,6 @@ enum total_verdict late_total_judge(const struct column_sums *sums, const struct
 
 int total_refuse(struct error *error)
 {
-    return error_set(error, "this row is called a total, but is not plainly the sum of the rows "
-                            "above; remove it, or give --keep-totals to read it as data");
+    return error_set(error, "this row looks like a total, but is not plainly the sum of the other "
+                            "rows; remove it, or give --keep-totals to read it as data");
 }

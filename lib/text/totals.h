@@ -14,23 +14,27 @@ struct column_sums {
     } * columns;
     size_t count;
     struct decimal_marks marks;
+    size_t margin;      /* the columns before this one are empty */
+    bool has_labels;    /* every row has a value in that one */
+    bool has_subtotals; /* some row such as "East Total" was a sum */
 };
 
 enum total_verdict { TOTAL_IS_DATA, TOTAL_IN_DOUBT, TOTAL_IS_SUMMARY };
 
-/* What a row is labelled, in its first or last cell. */
-enum summary_label { LABEL_NONE, LABEL_EMPTY, LABEL_TOTAL, LABEL_AVERAGE };
+/* What a row is labelled, in its first or last cell. A hint is "All" or "East Total". */
+enum summary_label { LABEL_NONE, LABEL_EMPTY, LABEL_HINT, LABEL_TOTAL, LABEL_AVERAGE };
 
 void column_sums_start(struct column_sums *sums, size_t count, struct decimal_marks marks);
 void column_sums_add(struct column_sums *sums, const struct sample_row *row);
 void column_sums_free(struct column_sums *sums);
 
 /* `text` is set to the label, if there is one. */
-enum summary_label summary_label_of(const struct sample_row *row, struct span *text);
+enum summary_label summary_label_of(const struct sample_row *row, size_t margin, struct span *text);
 /* Judges a labelled row against the sums of all the rows that it would sum up. */
 enum total_verdict total_judge(const struct column_sums *sums, const struct sample_row *row,
                                enum summary_label label);
-/* Judges a row labelled Total when the sums are those of only the first of the rows above it. */
-enum total_verdict late_total_judge(const struct column_sums *sums, const struct sample_row *row);
+/* Judges a labelled row when the sums are those of only the first of the rows above it. */
+enum total_verdict late_total_judge(const struct column_sums *sums, const struct sample_row *row,
+                                    enum summary_label label);
 /* Sets the error for a row that is in doubt; the caller adds the place. Returns -1. */
 int total_refuse(struct error *error);

@@ -15,14 +15,30 @@ enum word_class {
 /* Letter case, a plural's s and digits at the end do not count. user_id is classed as id is. */
 enum word_class word_classify(struct span word);
 
-/* Whether it is a unit or a type, as in a second row of a header: ms, (kg), varchar. */
+/* Whether it is a unit, as in a second row of a header: ms, (kg). */
 bool word_is_unit(struct span word);
+/* Whether it is a type, as in such a row: varchar, <dbl>. */
+bool word_is_type(struct span word);
+/* Whether it is dots that stand for values that are not shown. */
+bool word_is_ellipsis(struct span word);
 /* Whether it labels a row of sums: Total, sum, "Grand total:". */
 bool word_is_total(struct span word);
+/* Whether it may label a row of sums, and may as well be data: All, "East Total". */
+bool text_hints_at_total(struct span text);
+/* Whether it is a note under a table: "Source: ...", "3 rows  2 columns". */
+bool text_is_footnote(struct span text);
 /* Whether it labels a row of means: Average:, mean. */
 bool word_is_average(struct span word);
+/* Whether it labels a row that may follow a total or a mean: Median, SD. */
+bool word_is_statistic(struct span word);
 /* Whether it is a time of day such as 06:40:01. */
 bool word_is_clock(struct span word);
 
-/* Whether a line, without blanks at its ends, says how many rows there were: "(3 rows)". */
+/* These take a line without the blanks at its ends. "Found 3 items" announces rows. */
+bool line_announces_rows(struct span line);
+/* Whether it is the last that pandas prints of a series: "dtype: int64". */
+bool line_ends_series(struct span line);
+/* Whether it says that further rows are not shown. */
+bool line_tells_of_elision(struct span line);
+/* Whether it says how many rows there were: "(3 rows)". */
 bool line_is_row_count(struct span line);
