@@ -83,6 +83,7 @@ END
 
 @test "measures that only resemble those stay coordinates" {
     equal "$(table time,x,y 'u()' | header meanshift)" time,x,y
+    equal "$(draw 1 'for (i = 0; i < 200; i++) print int(i / 10) * 100 + i % 10, g()' | header meanshift)" c1,c2
     equal "$(table humid,x,y 'int(u() * 9)' | header meanshift)" humid,x,y
     equal "$(table bytes,x,y '1e9 + int(u() * 1e9)' | header meanshift)" bytes,x,y
 }

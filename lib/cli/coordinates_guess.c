@@ -50,9 +50,10 @@ static const char *column_role(const char *name, struct evidence seen, bool unna
     static const char *const stamps[] = {"timestamp", "datetime", "date", NULL};
     static const char *const times[] = {"time",    "t",       "ts",   "epoch", "at", "when",
                                         "created", "updated", "unix", "ms",    NULL};
-    bool counts =
-        seen.whole && seen.rising && seen.count >= EVIDENCE_ROWS_MIN && strcmp(name, "x") != 0 &&
-        (seen.unit_steps + 1 == seen.count || (first && 2 * seen.unit_steps >= seen.count));
+    bool counts = seen.whole && seen.rising && seen.count >= EVIDENCE_ROWS_MIN &&
+                  strcmp(name, "x") != 0 &&
+                  (seen.unit_steps + 1 == seen.count ||
+                   (first && !name_is_default(name) && 2 * seen.unit_steps >= seen.count));
     if (counts || (seen.whole && (unnamed || name_suggests_index(name))))
         return "an index";
     if (seen.whole && name_suggests_identifier(name))
