@@ -128,6 +128,18 @@ fifteen_touching() {
     recovers 0.99
 }
 
+@test "many clusters of a few points each are told apart, and none is split" {
+    for size in 3 5 10; do
+        for row in 'g() + c * 200' 'g() + c * 200, g()' 'g() + c % 5 * 200, g() + int(c / 5) * 200, g()'; do
+            draw 1 "for (i = 0; i < 20 * $size; i++) { c = i % 20; print $row }" > points.csv
+            equal "$(sizes meanshift points.csv)" "$(yes $size | head -n 20 | xargs)"
+        done
+    done
+    for seed in 1 2 3 4 5 6; do
+        equal "$(draw $seed 'for (i = 0; i < 200; i++) print u() + i % 20 * 10, u()' | count meanshift)" 20
+    done
+}
+
 @test "clusters are found at any size of the numbers" {
     for power in -200 0 200; do
         draw 1 "for (i = 0; i < 300; i++) printf \"%.5fe$power\\n\", g() + i % 2 * 12" > points.csv

@@ -7,6 +7,7 @@
 #include "base/radix.h"
 #include "meanshift/partition.h"
 #include "meanshift/resample.h"
+#include "meanshift/significance.h"
 #include "points/key_table.h"
 #include "points/nearest.h"
 #include "points/stable_math.h"
@@ -17,8 +18,6 @@ enum {
     QUICK_SAMPLE_MIN = 32768,
     PEAK_MOVES_MAX = 30,
     WINDOW_POINTS_MIN = 16, /* the peak of a smaller cluster is the mean of all but its outliers */
-    /* Outliers are at least so many times as far from a peak as the rest of its cluster. */
-    OUTLIER_RATIO = 3,
     /* More groups of outliers than this around one cluster are a background, and stay with it. */
     OUTLIER_GROUPS_MAX = 8,
 };
@@ -65,14 +64,14 @@ static void items_sort_from(struct radix_item *items, size_t count, const struct
 static size_t outliers_start(const struct point_set *points, const struct radix_item *items,
                              size_t count)
 {
-    double total = 0, inside = 0;
+    double total = 0, inside = 0, needed = leap_surprise_needed((double)points->count);
     for (size_t i = 0; i < count; i++)
         total += points->weights[items[i].index];
     for (size_t i = 1; i < count; i++) {
         inside += points->weights[items[i - 1].index];
         if (2 * inside >= total && inside >= 2 * points->weights[items[i].index] &&
-            double_of_word(items[i].key) >
-                OUTLIER_RATIO * OUTLIER_RATIO * double_of_word(items[i - 1].key))
+            leap_surprise(double_of_word(items[i - 1].key), double_of_word(items[i].key),
+                          inside / points->weights[items[i].index]) > needed)
             return i;
     }
     return count;

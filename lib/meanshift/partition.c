@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/radix.h"
 #include "base/threads.h"
+#include "meanshift/island.h"
 #include "meanshift/significance.h"
 #include "meanshift/valley.h"
 #include "points/key_table.h"
@@ -287,6 +288,7 @@ struct partition partition_find(const struct point_set *points, size_t wanted)
 {
     struct piece whole = {*points, .neighbours = neighbours_find(points, NEIGHBOURS_MAX)};
     struct partition partition = partition_significant(&whole);
+    islands_split(&whole.neighbours, &partition);
     whole.trials.clusters = (double)partition.count;
     clusters_split(&whole, 0, &partition);
     if (wanted && wanted != partition.count && points->count > 2)

@@ -49,6 +49,18 @@ double chance_extreme(double count)
     return sqrt(2 * stable_log(fmax(count, 1)));
 }
 
+double leap_surprise(double within, double next, double count)
+{
+    if (next <= 3 * 3 * within)
+        return 0;
+    return count * stable_log(fmin(next / within, 1e300)) / 2;
+}
+
+double leap_surprise_needed(double trials)
+{
+    return stable_log(100 * trials);
+}
+
 double valley_score(double high, double low)
 {
     if (high <= low * stable_exp(PROMINENCE_MIN))

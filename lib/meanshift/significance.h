@@ -22,6 +22,15 @@ struct trials {
 size_t significance_split(const struct terrain *terrain, const struct point_set *points,
                           struct trials trials, uint32_t *labels);
 
+/*
+ * Minus the logarithm of the chance that so many points lie within one distance of a place, given
+ * that the next is at another, even along a line of random points. The distances are squared. It is
+ * 0 unless the leap is long enough to leave the points nearer to each other than to any beyond.
+ */
+double leap_surprise(double within, double next, double count);
+/* What chance exceeds in one of a hundred sets of so many leaps. */
+double leap_surprise_needed(double trials);
+
 /* About the greatest of so many standard normal values. */
 double chance_extreme(double count);
 /*

@@ -10,10 +10,15 @@
 /* Columns are uneven if their deviations and their local spreads differ by these factors. */
 #define DEVIATION_RATIO 10
 #define LOCAL_RATIO 4
+/* This share of normal values is within one standard deviation. */
+#define WITHIN_ONE_DEVIATION 0.68
 
 enum { PARTS = 16, PROBES = 4096 };
 
-/* The deviation of a column from the peaks of the clusters that it has by itself. */
+/*
+ * The deviation of a column from the peaks of the clusters that it has by itself. It is judged by a
+ * quantile, since a few clusters that were not told apart would swamp a mean.
+ */
 static double deviation_within_modes(const struct point_set *points, size_t column,
                                      double deviation)
 {
@@ -27,14 +32,16 @@ static double deviation_within_modes(const struct point_set *points, size_t colu
     struct clusters clusters = clusters_find(&values, 0);
     uint32_t *labels = memory_new(count, sizeof *labels);
     clusters_label(&clusters, &values, labels);
-    double sum = 0;
+    double *squares = memory_new(count, sizeof *squares);
     for (size_t i = 0; i < count; i++)
-        sum += distance_squared(point_set_point(&values, i),
-                                point_set_point(&clusters.peaks.points, labels[i]), 1);
+        squares[i] = distance_squared(point_set_point(&values, i),
+                                      point_set_point(&clusters.peaks.points, labels[i]), 1);
+    double within = sqrt(doubles_quantile(squares, count, WITHIN_ONE_DEVIATION));
+    free(squares);
     free(labels);
     clusters_free(&clusters);
     point_set_free(&values);
-    return sqrt(sum / (double)count) * deviation;
+    return within * deviation;
 }
 
 bool columns_are_uneven(const struct point_set *points, const double *deviations)
