@@ -48,7 +48,8 @@ SPECIALISED size_t block_add(struct tally *tally, const double *coordinates, con
         offsets[BLOCK_POINTS * GRID_DIMENSIONS_MAX];
     simd_current()->quantise(&tally->quantiser, coordinates, BLOCK_POINTS * dimensions, indexes,
                              offsets);
-    size_t left = 0;
+    /* In two passes, so that the waits for the slots overlap. */
+    uint64_t *slots[BLOCK_POINTS], heads[BLOCK_POINTS];
     for (size_t i = 0; i < BLOCK_POINTS; i++) {
         uint64_t place = 0, home = 0, beyond = 0;
 #pragma GCC unroll 3
@@ -60,9 +61,15 @@ SPECIALISED size_t block_add(struct tally *tally, const double *coordinates, con
             home = home << home_bits | (index & ((1U << home_bits) - 1));
         }
         uint64_t *slot = tally->slots + home * (1 + dimensions);
-        if (__builtin_expect(beyond >> bits || word_of_double(weights[i]) != word_of_double(1) ||
-                                 !slot_count(tally, slot, place << COUNT_BITS),
-                             0)) {
+        __builtin_prefetch(slot);
+        __builtin_prefetch(slot + dimensions);
+        slots[i] = beyond >> bits || word_of_double(weights[i]) != word_of_double(1) ? NULL : slot;
+        heads[i] = place << COUNT_BITS;
+    }
+    size_t left = 0;
+    for (size_t i = 0; i < BLOCK_POINTS; i++) {
+        uint64_t *slot = slots[i];
+        if (__builtin_expect(!slot || !slot_count(tally, slot, heads[i]), 0)) {
             memcpy(rest->coordinates + left * dimensions, coordinates + i * dimensions,
                    dimensions * sizeof *coordinates);
             rest->weights[left++] = weights[i];
