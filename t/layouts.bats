@@ -77,6 +77,8 @@ outputs_check() {
     done
     { echo item,cost && rows k && echo ,5; } > in.csv
     equal "$(tbon-reduce sum:cost --to csv in.csv)" sum_cost 6005
+    { echo id,cost && rows '' && echo ,6000; } > in.csv
+    equal "$(tbon-reduce sum:cost --to csv in.csv)" sum_cost 12000
     { echo item,cost && echo Total,6000 && rows k; } > in.csv
     equal "$(tbon-reduce sum:cost --to csv in.csv)" sum_cost 6000
     { printf '%s\n' item,cost a,1 b,2 'East Total,3' && rows k && echo 'West Total,6000'; } > in.csv

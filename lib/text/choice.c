@@ -224,7 +224,9 @@ static void filter_make(struct choice *choice)
     const struct section *first = outline->sections;
     const char *top =
         (first->header ? first->header : &outline->sample.rows[first->first])->line.data;
-    if (!first->header && outline->sample.rows[0].after_rule)
+    const struct sample_row *row = outline->sample.rows;
+    if (!first->header && (row->after_rule || (row->after_banner && !first->first &&
+                                               row_value_count(row) < row->width)))
         top = choice->start->text;
     for (const char *at = choice->start->text, *stop; (stop = line_end(at, top)); at = stop + 1)
         line_filter_add_title(&layout->filter, (struct span){at, (size_t)(stop + 1 - at)});

@@ -96,8 +96,10 @@ enum header_verdict lone_column_verdict(const struct header_trial *trial)
                       !(differs && class == WORD_NAME && (traits_of(word) & TRAIT_CAPITAL));
     if (is_listing || (view.names * 10 > view.count && !differs))
         return VERDICT_LIKELY_DATA;
-    if (class == WORD_NAME ||
-        (class == WORD_NAME_MAYBE && (traits_of(word) & ~view.any & TRAIT_ALL_CAPITALS)))
+    /* Commands print names in capitals. A README may come first too, but no file comes twice. */
+    bool in_capitals = traits_of(word) & ~view.any & TRAIT_ALL_CAPITALS;
+    bool has_repeats = view.unique < view.count && !(view.any & TRAIT_BLANK);
+    if (class == WORD_NAME || (in_capitals && (class == WORD_NAME_MAYBE || has_repeats)))
         return VERDICT_LIKELY_HEADER;
     /* A folder may well have one file without an ending, and a log a first line of one word. */
     view.all &= view.count < 2 * (size_t)ENTRIES_TELLING ? ~(unsigned)TRAIT_PUNCTUATION : ~0U;

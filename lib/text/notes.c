@@ -128,12 +128,20 @@ static size_t marked_count(const struct sample *rows)
                : 0;
 }
 
+static bool has_banner(const struct sample *rows)
+{
+    for (size_t r = 0; r < rows->row_count; r++)
+        if (rows->rows[r].after_banner)
+            return true;
+    return false;
+}
+
 /* Narrows the rows from `first` to `end` to those between any titles and footers. */
 static void edges_trim(const struct sample *rows, size_t *first, size_t *end, bool is_all)
 {
     const struct sample_row *row = rows->rows;
     *first = marked_count(rows);
-    if (rows->dialect.delimiter != TEXT_BLANKS || *end - *first < 2)
+    if (rows->dialect.delimiter != TEXT_BLANKS || *end - *first < 2 || has_banner(rows))
         return;
     if (is_all && line_ends_series(row_trimmed(&row[*end - 1]))) {
         --*end;

@@ -333,7 +333,8 @@ static bool begins_other_table(const struct search *search, struct candidate *cu
 {
     struct sample_row row = search->sample->rows[r];
     struct row_match match = headed_table_match(&current->table, &row);
-    bool set_off = row.after_gap && (r > current->first || match.fit != FIT_TIGHT);
+    bool set_off =
+        row.after_gap && (row.after_banner || r > current->first || match.fit != FIT_TIGHT);
     bool is_alien = match.fit == FIT_NONE || (match.words && !match.values);
     bool is_second_line = r == current->first && match.fit != FIT_NONE; /* of the header */
     bool has_shape = match.fit == FIT_TIGHT ||

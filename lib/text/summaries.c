@@ -65,12 +65,15 @@ static enum total_verdict top_total_judge(const struct summary_search *search)
         return TOTAL_IS_DATA;
     struct column_sums below;
     column_sums_start(&below, search->all->count, search->all->marks);
-    for (size_t r = 1; r < rows->row_count; r++)
+    bool recurs = false;
+    for (size_t r = 1; r < rows->row_count; r++) {
         column_sums_add(&below, &rows->rows[r]);
+        recurs |= span_equal(row_text(&rows->rows[r], 0), row_text(rows->rows, 0));
+    }
     enum total_verdict verdict = search->is_all ? total_judge(&below, rows->rows, LABEL_HINT)
                                                 : late_total_judge(&below, rows->rows, LABEL_TOTAL);
     column_sums_free(&below);
-    return verdict;
+    return verdict == TOTAL_IS_SUMMARY && !recurs ? verdict : TOTAL_IS_DATA;
 }
 
 static enum total_verdict row_judge(const struct summary_search *search, size_t r)
@@ -136,6 +139,8 @@ const char *chosen_rows_drop_totals(struct chosen_rows *chosen, struct column_su
         rows->rows[kept++] = *row;
     }
     rows->row_count = kept;
+    /* A number that is missing after the sample is no missing label. */
+    sums->has_labels &= sums->margin < sums->count && !sums->columns[sums->margin].count;
     column_sums_free(&search.recent);
     if (label_is_data)
         column_sums_free(sums);

@@ -96,18 +96,20 @@ enum total_verdict total_judge(const struct column_sums *sums, const struct samp
     return numbers && beyond == numbers && rows > 1 ? TOTAL_IN_DOUBT : TOTAL_IS_DATA;
 }
 
-/* Whether a number is more than all of its column so far, or with signs than any one of them. */
+/* Whether half the numbers are more than their columns so far, or with signs than any one cell. */
 static bool exceeds_sums(const struct column_sums *sums, const struct sample_row *row)
 {
+    size_t numbers = 0, beyond = 0;
     for (size_t i = 0; i < sums->count; i++) {
         const struct column_sum *column = &sums->columns[i];
         double amount;
-        if (column->count > 1 && cell_amount(sums, row, i, &amount) &&
-            (column->has_negative ? fabs(amount) > fmax(column->largest, fabs(column->sum))
-                                  : column->sum > column->largest && amount >= column->sum))
-            return true;
+        if (column->count < 2 || !cell_amount(sums, row, i, &amount))
+            continue;
+        numbers++;
+        beyond += column->has_negative ? fabs(amount) > fmax(column->largest, fabs(column->sum))
+                                       : column->sum > column->largest && amount >= column->sum;
     }
-    return false;
+    return beyond && beyond * 2 >= numbers;
 }
 
 enum total_verdict late_total_judge(const struct column_sums *sums, const struct sample_row *row,

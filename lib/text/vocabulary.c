@@ -19,7 +19,7 @@ static const char names[] =
     "elapsed rate ratio percent number num lat lon latitude longitude parent wave "
     "jobname nodename fqdn uuid sku isbn genre gene brand supplier manufacturer county "
     "province street postcode zipcode continent nationality occupation outcome condition "
-    "treatment response feedback keyword summary remark ticker symbol serial stat ";
+    "treatment response feedback keyword summary remark ticker symbol serial ";
 
 static const char names_maybe[] =
     " user group host node server service file data job task class source target image text word "
@@ -27,7 +27,7 @@ static const char names_maybe[] =
     "memory disk index line output out input in start end from to first last os kernel release "
     "env account client person place point sample step run case version mode shell home dir "
     "directory domain link network instance container pod table object format total used free "
-    "thread core worker machine benchmark algorithm test experiment drug st ";
+    "thread core worker machine benchmark algorithm test experiment drug st stat ";
 
 static const char values[] =
     " ok yes no true false up down on off active inactive failed failure fail running pending "
