@@ -383,7 +383,8 @@ static void values_show(struct cat *cat, char *const *paths, size_t count)
                                 .schema = values_on_schema,
                                 .rows = values_rows,
                                 .wave = values_wave,
-                                .names = cat->options.names};
+                                .names = cat->options.names,
+                                .defers_keys = cat->partial && role_is_part(&cat->tables)};
     tables_read(&cat->tables, paths, count,
                 derivation_consumer(cat->derivation, &consumer, input_is_raw));
     view_free(cat->view);

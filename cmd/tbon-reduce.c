@@ -151,7 +151,9 @@ int main(int argc, char **argv)
     plan_make(&plan, &request);
     struct reducer_output output = output_open(&request);
     struct reducer *reducer = reducer_new(&plan, output);
-    tables_read(&request.tables, argv + optind, (size_t)(argc - optind), reducer_consumer(reducer));
+    struct consumer consumer = *reducer_consumer(reducer);
+    consumer.defers_keys = !request.is_final && role_is_part(&request.tables);
+    tables_read(&request.tables, argv + optind, (size_t)(argc - optind), &consumer);
     if (output.drawing)
         outfile_commit(output.fd);
     reducer_free(reducer);

@@ -153,3 +153,17 @@ END
     log > log.csv
     equal "$(tbon-reduce concat log.csv | tbon-reduce --where 'v > 3' --to csv concat)" path,v /c,4 /a,5
 }
+
+@test "a threshold on totals is no reducer, even if it leaves nothing, but a filter of rows is" {
+    local test
+    for test in '> 10' '> 50000' '< 10'; do
+        fails 1 'is not a reducer' tbon-spawn -n 4 \
+            -r "awk '{ s[\$1] += \$2 } END { for (k in s) if (s[k] $test) print k, s[k] }'" echo a 6
+    done
+    fails 1 'is not a reducer' tbon-spawn -n 2 \
+        -r "awk -F, '{ s[\$1] += \$2 } END { for (k in s) print k \",\" s[k] }' | awk -F, '\$2 > 10'" \
+        'echo a,6; echo b,20'
+    equal "$(tbon-spawn -n 2 -r "awk '\$2 > 10'" 'echo a 6; echo b 20')" 'b 20' 'b 20'
+    tbon-spawn -n 2 -r "awk '\$2 > 10 { print >> \"kept\" }'" echo a 6
+    [ ! -e kept ]
+}

@@ -244,6 +244,20 @@ EOF
     fails 1 zstdcat shown '\x28\xb5\x2f\xfd\x04'
 }
 
+@test "prom gives sizes in bytes under names that say so, and identifiers as labels" {
+    local df='Filesystem 1K-blocks Used Available Use% Mounted on\n' row='/dev/a 4 1 3 25% /\n'
+    shown "$df$row" --to prom > df.prom
+    equal "$(grep -v '^#' df.prom | sed 's/{filesystem=".dev.a",mounted_on="."}//')" \
+        'size_bytes 4096' 'used_bytes 1024' 'available_bytes 3072' 'use_percent 25'
+    fails 1 'the same labels' shown "$df$row/dev/a 5 1 3 25% /\n" --to prom
+    shown 'pid,size,wait,memory [MiB],temp\n7,2K,5ms,1,N/A\n8,0,1s,2,40\n' --quiet --to prom > other.prom
+    equal "$(grep -v '^#' other.prom | tr -d '"')" 'size_bytes{pid=7} 2048' 'size_bytes{pid=8} 0' \
+        'wait_seconds{pid=7} 0.005' 'wait_seconds{pid=8} 1' 'memory_bytes{pid=7} 1048576' \
+        'memory_bytes{pid=8} 2097152' 'temp{pid=8} 40'
+    promtool check metrics < df.prom
+    promtool check metrics < other.prom
+}
+
 @test "prom has keys and text as labels, and numbers as metrics, which promtool accepts" {
     access_log | head -n 1 | tbon-reduce -g status,path count,sum:bytes -o log.prom
     equal "$(grep -v '^#' log.prom)" 'count{status="200",path="/a"} 1' 'sum_bytes{status="200",path="/a"} 2326'

@@ -122,8 +122,8 @@ answers() {
     doubted 2 't FROM WHERE w = 1 OR 2' '2 is no condition'
     doubted 2 't FROM WHERE w = 12345678901234567890' 'does not fit 64 bits'
     fails 2 '** is not supported' tbon-query "SELECT * FROM '**/a.0'"
-    fails 1 'RSS counts KiB' tbon-query "SELECT * FROM sh('echo PID RSS; echo 1 20480') WHERE rss > 10M"
-    fails 1 'RSS counts KiB' tbon-query "SELECT sum(rss) s FROM sh('echo RSS; echo 20480') HAVING s > 10M"
+    fails 1 'RSS does not state its unit' tbon-query "SELECT * FROM sh('echo PID RSS; echo 1 20480') WHERE rss > 10M"
+    fails 1 'RSS does not state its unit' tbon-query "SELECT sum(rss) s FROM sh('echo RSS; echo 20480') HAVING s > 10M"
     equal "$(tbon-query "SELECT pid FROM sh('echo PID RSS; echo 1 20480') WHERE rss * 1K > 10M")" PID 1
 
     local sql="SELECT v FROM 'a.\$TBON_RANK' ORDER BY v DESC"
@@ -247,4 +247,51 @@ END
     "$ROOT/examples/top.sh" 0.05 -n 2 3>&- | head -n 20 > rows
     equal "$(head -n 1 rows)" wave,leaves,COMMAND,USER,processes,cpu,memory,largest_on
     grep -Eq '^1,2,.*iB,localhost:[01]$' rows
+}
+
+@test "a size is compared in the unit that the text states, and not with numbers that state none" {
+    printf '%s\n' 'Filesystem 1K-blocks Used Available Use% Mounted on' \
+        '/dev/a 41943040 20971520 20971520 50% /' '/dev/b 2097152 1048576 1048576 50% /b' > df.txt
+    equal "$(tbon-query "SELECT Available FROM 'df.txt' WHERE Available < 10G")" Available 1048576
+    equal "$(tbon-cat -c Filesystem --where 'Used + Available > 10G' df.txt)" Filesystem /dev/a
+    equal "$(tbon-query -n 2 "SELECT sum(Used) s FROM 'df.txt' HAVING s BETWEEN 41G AND 43G")" s 44040192
+    printf '%s\n' 'MemTotal:   16777216 kB' 'MemFree:     1048576 kB' 'HugePages_Total:   9' > meminfo
+    equal "$(tbon-query "SELECT c1 FROM 'meminfo' WHERE c2 >= 16G")" c1 MemTotal:
+    fails 1 'does not state its unit' tbon-query "SELECT * FROM sh('free') WHERE total > 1G"
+    fails 1 'does not state its unit' tbon-query "SELECT * FROM sh('du -a') WHERE c1 > 1G"
+    equal "$(tbon-query "SELECT count(*) n FROM sh('free -h | head -2') WHERE total > 1M")" n 1
+    printf '%s\n' 'PID RES %CPU COMMAND' '1 1.2g 0.0 a' '2 300.5m 0.0 b' '3 2048 0.0 c' > top.txt
+    fails 1 'does not state its unit' tbon-query "SELECT PID FROM 'top.txt' WHERE RES > 1M"
+    equal "$(tbon-query "SELECT PID FROM sh('head -3 top.txt') WHERE RES < 1G")" PID 2
+}
+
+@test "a stage of a command's pipeline that fails is a failure, but not a grep that finds nothing" {
+    local hosts
+    for hosts in -j1 -n2; do
+        run -3 tbon-query "$hosts" "SELECT count(*) FROM sh('(seq 3; exit \${TBON_RANK:-5}) | sort')"
+        equal "$(tbon-query "$hosts" "SELECT count(*) n FROM sh('seq 3 | grep x | sort')")" n 0
+        equal "$(tbon-query "$hosts" "SELECT max(c1) m FROM sh('seq 999999 | head -3')")" m 3
+    done
+}
+
+@test "N/A sorts last in either direction" {
+    printf '%s\n' gpu,temp a,N/A b,70 c,9 d,[N/A] > gpus.csv
+    equal "$(tbon-query "SELECT gpu FROM 'gpus.csv' ORDER BY temp DESC")" gpu b c a d
+    equal "$(tbon-query -n 1 "SELECT gpu FROM 'gpus.csv' QUALIFY row_number() OVER (ORDER BY temp DESC) = 1")" gpu b
+    equal "$(tbon-cat --quiet --sort temp --reverse --limit 1 gpus.csv)" gpu,temp b,70
+}
+
+@test "a key that one host lacks is NULL there, and one that all lack is an error" {
+    echo '{"a":1}' > j.0
+    echo '{"a":2,"Code":5}' > j.1
+    echo '{"a":3}' > j.2
+    local from
+    for from in "'j.\$TBON_RANK'" "sh('cat j.\$TBON_RANK')"; do
+        equal "$(tbon-query -n 3 -k 2 "SELECT a, code FROM $from" | tail -n +2)" 1, 2,5 3,
+        equal "$(tbon-query -n 3 -k 2 "SELECT count(*) n, sum(code) s FROM $from" | tail -n 1)" 3,5
+        fails 1 "no column 'cod'" tbon-query -n 3 -k 2 "SELECT a FROM $from WHERE cod = 5"
+        fails 1 "no column 'cod'" tbon-query -n 3 -k 2 "SELECT sum(cod) FROM $from"
+    done
+    # shellcheck disable=SC2016
+    fails 1 "no column 'cod'" tbon-spawn -n 3 --to csv -r 'tbon-reduce sum:cod' 'cat j.$TBON_RANK'
 }

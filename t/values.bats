@@ -37,8 +37,11 @@ sorted() {
 3MB=3000000
 0B=0
 -2K=-2048
+50.00g=53687091200
+<1.50t=1649267441664
 EOF
     refused 'is not a number' 12Q
+    refused 'is not a number' 500g
     refused 'is not a number' 1G2K
 }
 
@@ -53,6 +56,7 @@ EOF
 1-02:03:04=93784
 00:00:07=7
 1:01.25=61.25
+01:00:01 PM=46801
 EOF
     refused 'is not a number' 30s5m
     refused 'is not a number' 00:61:00

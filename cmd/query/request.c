@@ -8,7 +8,9 @@
 
 #include "base/threads.h"
 #include "cli/derive_options.h"
+#include "cmd/spawn/pipefail.h"
 #include "cmd/spawn/where.h"
+#include "launch/shell.h"
 #include "query/words.h"
 
 enum { OPTION_EXPLAIN = OPTION_WHERE_END, OPTION_WATCH, OPTION_VIA, OPTION_OF_RUN };
@@ -106,6 +108,19 @@ static void plan_check(const struct query_request *request, const struct query_p
     }
 }
 
+/* The stages of a pipeline can be watched only in the syntax of sh. */
+static bool shell_is_followed(struct query_request *request)
+{
+    const char *option = strstr(buffer_string(&request->run), "--shell ");
+    if (!option)
+        return true;
+    option += strlen("--shell ");
+    char *shell = memory_copy(option, strcspn(option, " "));
+    bool is_posix = shell_is_posix(shell);
+    free(shell);
+    return is_posix;
+}
+
 struct pipeline request_plan(struct query_request *request)
 {
     char host[HOST_NAME_MAX + 1] = "";
@@ -123,9 +138,14 @@ struct pipeline request_plan(struct query_request *request)
     struct query_plan plan;
     struct pipeline pipeline;
     struct error error;
-    if (query_plan_make(&plan, request->sql, settings, &error) < 0 ||
-        pipeline_make(&pipeline, &plan, &options, &error) < 0)
+    if (query_plan_make(&plan, request->sql, settings, &error) < 0)
         derive_die(&error);
+    char *command = NULL;
+    if (plan.source.kind == SOURCE_COMMAND && shell_is_followed(request))
+        plan.source.text = command = pipefail_wrap_patient(plan.source.text);
+    if (pipeline_make(&pipeline, &plan, &options, &error) < 0)
+        derive_die(&error);
+    free(command);
     plan_check(request, &plan);
     query_plan_free(&plan);
     buffer_free(&spawn);

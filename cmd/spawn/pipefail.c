@@ -195,7 +195,7 @@ static void scan(struct scanner *scanner)
  * survives, and exits with the first status that was written.
  */
 static const char wrapper[] =
-    "tbon_stage() { case $1 in 0|141|$2) return $1;; *) echo $1 >&9; kill -s PIPE 0;; esac; }\n"
+    "tbon_stage() { case $1 in 0|141|$2) return $1;; *) echo $1 >&9; %s;; esac; }\n"
     "trap : PIPE; exec 8>&1\n"
     "set -- $( (\n%s\n) 9>&1 >&8 8>&-; echo $?)\n"
     "exit ${1:-1}";
@@ -204,7 +204,7 @@ static const char wrapper[] =
 static const char fallback[] = "(set -o pipefail) 2> /dev/null && set -o pipefail\n"
                                "(\n%s\n)\nset -- $?; [ $1 = 141 ] || exit $1";
 
-char *pipefail_wrap(const char *command)
+static char *command_wrap(const char *command, const char *on_failure)
 {
     struct scanner scanner = {.at = command, .levels = {{.start = SIZE_MAX}}};
     scanner.level = scanner.levels;
@@ -213,9 +213,19 @@ char *pipefail_wrap(const char *command)
     if (scanner.lost && strchr(command, '|'))
         buffer_printf(&wrapped, fallback, command);
     else if (!scanner.lost && scanner.has_stages)
-        buffer_printf(&wrapped, wrapper, buffer_string(&scanner.out));
+        buffer_printf(&wrapped, wrapper, on_failure, buffer_string(&scanner.out));
     else
         buffer_put_text(&wrapped, command);
     buffer_free(&scanner.out);
     return buffer_string(&wrapped);
+}
+
+char *pipefail_wrap(const char *command)
+{
+    return command_wrap(command, "kill -s PIPE 0");
+}
+
+char *pipefail_wrap_patient(const char *command)
+{
+    return command_wrap(command, "return $1");
 }

@@ -7,3 +7,5 @@
  * of its own. The caller frees it.
  */
 char *pipefail_wrap(const char *command);
+/* The same, but the other stages run on, and it needs no group of its own. */
+char *pipefail_wrap_patient(const char *command);

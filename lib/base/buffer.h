@@ -25,6 +25,11 @@ static inline struct span span_of(const char *text)
     return (struct span){text, strlen(text)};
 }
 
+static inline bool span_ends_with(struct span text, char last)
+{
+    return text.length && text.data[text.length - 1] == last;
+}
+
 static inline bool span_equal(struct span a, struct span b)
 {
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);

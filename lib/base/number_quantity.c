@@ -148,7 +148,15 @@ static bool magnitude_parse(struct span text, struct number_style style, struct 
         return clock_parse(text, &number->real);
     if (!amount_parse(term.amount, style.point, &amount))
         return false;
-    if (!rest.length && span_equal(term.unit, span_of("m"))) {
+    /* A whole number of g is likelier to be grams. */
+    bool has_point = memchr(term.amount.data, style.point, term.amount.length);
+    if (term.unit.length == 1 && *term.unit.data &&
+        strchr(style.size  ? "mgtp"
+               : has_point ? "gtp"
+                           : "",
+               *term.unit.data))
+        unit = size_unit((struct span){&(char){(char)(*term.unit.data - 'a' + 'A')}, 1});
+    if (!rest.length && !unit && span_equal(term.unit, span_of("m"))) {
         number->unit = UNIT_NONE;
         number->real = amount / 1000;
         number->ambiguous = !style.milli;
@@ -176,12 +184,13 @@ enum number_kind number_parse_quantity(struct span text, struct number_style sty
                                        struct number *number)
 {
     *number = (struct number){0};
-    size_t sign = text.length && (*text.data == '-' || *text.data == '+');
+    bool is_rounded = text.length && *text.data == '<' && text.data[text.length - 1] >= 'a';
+    size_t sign = is_rounded || (text.length && (*text.data == '-' || *text.data == '+'));
     if (text.length < sign + 2 || !is_digit(text.data[sign]))
         return NUMBER_INVALID;
     number->ambiguous = is_short_clock(text);
     if (!magnitude_parse((struct span){text.data + sign, text.length - sign}, style, number) ||
-        !isfinite(number->real))
+        !isfinite(number->real) || (is_rounded && number->unit != UNIT_BYTES))
         return NUMBER_INVALID;
     if (*text.data == '-')
         number->real = 0 - number->real;

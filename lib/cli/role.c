@@ -80,6 +80,11 @@ bool role_repeats(const struct tables *tables)
     return level_is("merge") && writes_records_to_stdout(tables);
 }
 
+bool role_is_part(const struct tables *tables)
+{
+    return getenv("TBON_SIZE") && writes_records_to_stdout(tables);
+}
+
 bool role_needs_state(const struct tables *tables)
 {
     return tables == reducer_tables && level_is("merge");

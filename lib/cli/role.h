@@ -16,6 +16,9 @@ void role_start(const struct tables *tables, enum pipeline_role role);
 /* Whether these tables write the records of a reducer above the leaves. */
 bool role_repeats(const struct tables *tables);
 
+/* Whether these tables write records within a tree, at any level. */
+bool role_is_part(const struct tables *tables);
+
 /* The rest is for cli/tables.c. */
 
 /* Under tbon-spawn's check of a reducer, ends the program before it reads or writes anything. */

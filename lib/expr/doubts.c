@@ -1,9 +1,8 @@
-/* Refusing to compare times with what is no time, and sizes with counts of KiB. */
+/* Refusing to compare times with what is no time. */
 #include "expr/doubts.h"
 
 #include <ctype.h>
 
-#include "table/columns.h"
 #include "table/value.h"
 
 enum { QUOTED_MAX = 60 };
@@ -81,50 +80,4 @@ int time_texts_check(struct evaluator *evaluator, size_t row, struct span a, str
         "with strptime, or pass over them with TRY_CAST",
         (int)MIN(time.length, QUOTED_MAX), time.data, (int)MIN(other.length, QUOTED_MAX),
         other.data);
-}
-
-static bool is_among(const char *name, const char *const *names)
-{
-    while (*names && strcmp(name, *names) != 0)
-        names++;
-    return *names;
-}
-
-static bool counts_kibibytes(const struct table *table, const struct expr *column)
-{
-    static const char *const always[] = {"1K-blocks", "1024-blocks", "RSS", "VSZ", NULL};
-    static const char *const of_df[] = {"Used", "Available", "Avail", NULL};
-    size_t field;
-    return column->kind == EXPR_COLUMN &&
-           (is_among(column->name, always) ||
-            (is_among(column->name, of_df) && (table_find_exact(table, always[0], &field) ||
-                                               table_find_exact(table, always[1], &field))));
-}
-
-static bool is_size_literal(const struct expr *expr)
-{
-    struct number number;
-    return expr->kind == EXPR_LITERAL && expr->type == EXPR_NUMBER &&
-           number_parse(span_of(expr->name), &number) == NUMBER_INVALID &&
-           number_parse_quantity(span_of(expr->name), (struct number_style){.point = '.'},
-                                 &number) >= NUMBER_INT &&
-           number.unit == UNIT_BYTES;
-}
-
-bool call_wants_bytes(const struct expr *call)
-{
-    bool wants_bytes = expr_is_call(call, "format_bytes");
-    for (size_t i = 0; call->kind == EXPR_CALL && i < call->arg_count; i++)
-        wants_bytes |= is_size_literal(call->args[i]) && !expr_is_call(call, "*");
-    return wants_bytes;
-}
-
-int kibibytes_check(const struct table *table, const struct expr *call, struct error *error)
-{
-    size_t count = call_wants_bytes(call) ? call->arg_count : 0;
-    for (size_t i = 0; i < count; i++)
-        if (counts_kibibytes(table, call->args[i]))
-            return error_set(error, "column %s counts KiB, and a size is bytes; write \"%s\" * 1K",
-                             call->args[i]->name, call->args[i]->name);
-    return 0;
 }

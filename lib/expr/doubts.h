@@ -14,8 +14,3 @@ int time_numbers_check(struct evaluator *evaluator, uint32_t row, const struct e
                        const struct datum numbers[2]);
 /* The same for two texts that are to be ordered; it also fails if the other is a word. */
 int time_texts_check(struct evaluator *evaluator, size_t row, struct span a, struct span b);
-
-/* Whether a call takes its arguments for bytes, as one that has a size such as 10G does. */
-bool call_wants_bytes(const struct expr *call);
-/* Fails if a bound call takes for bytes a column that df or ps gives in KiB. */
-int kibibytes_check(const struct table *table, const struct expr *call, struct error *error);

@@ -36,8 +36,8 @@ static const struct {
 const struct expr_function *expr_function_find(const char *name)
 {
     static const struct expr_function *const lists[] = {
-        logic_functions,   comparison_functions, number_functions,     string_functions,
-        pattern_functions, time_functions,       time_format_functions};
+        logic_functions,   comparison_functions, number_functions,      string_functions,
+        pattern_functions, time_functions,       time_format_functions, size_functions};
     for (size_t i = 0; i < COUNT_OF(aliases); i++)
         if (strcasecmp(name, aliases[i].alias) == 0)
             name = aliases[i].name;

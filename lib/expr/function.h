@@ -50,7 +50,8 @@ struct expr_function {
 
 /* Each list ends with an entry that has no name. */
 extern const struct expr_function logic_functions[], comparison_functions[], number_functions[],
-    string_functions[], pattern_functions[], time_functions[], time_format_functions[];
+    string_functions[], pattern_functions[], time_functions[], time_format_functions[],
+    size_functions[];
 
 const struct expr_function *expr_function_find(const char *name);
 /* Checks the arguments of a new call, and sets its type. */

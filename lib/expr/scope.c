@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-#include "expr/doubts.h"
+#include "expr/sizes.h"
 
 bool names_have(const struct column_list *names, const char *name)
 {
@@ -109,7 +109,7 @@ const struct expr *scope_bind(void *scope, const struct expr *expr)
         return column ? column : scope_bind(scope, expr->args[1]);
     }
     expr = expr_rewrite_args(own->pool, expr, scope_bind, scope, own->error);
-    return expr && kibibytes_check(own->table, expr, own->error) == 0 ? expr : NULL;
+    return expr ? sizes_bind(own, expr) : NULL;
 }
 
 bool scope_star_has(const struct scope *scope, const char *qualifier, size_t field)

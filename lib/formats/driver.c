@@ -75,8 +75,9 @@ static int table_give(struct driver *driver, struct error *error)
     struct row_input *input = &driver->input;
     const struct sink *sink = driver->reader->sink;
     bool expects_more =
-        input->format->has_keys &&
-        (!input->chunker.ended || input->keys.overflowed || sink->unended_count > 1);
+        input->format->has_keys && (!input->chunker.ended || input->keys.overflowed ||
+                                    sink->unended_count > 1 || sink->consumer->defers_keys);
+    input->keys.may_vary = input->format->has_keys;
     if (input->format->has_keys)
         keys_inherit(&input->keys, sink);
     keys_make_table(&input->keys, input->names, expects_more);

@@ -145,6 +145,9 @@ void keys_report(const struct keys *keys, const struct reader *reader)
     reports->value_size = sizeof(struct key_report);
     for (size_t i = 0; i < keys->table.field_count; i++) {
         const struct row_key *key = keys_at(keys, keys->slots[i]);
+        if (key->asked && key->wanted && keys->may_vary)
+            agreement_note_key(&reader->sink->agreement, keys->fields[i].name, key->seen,
+                               &reader->origin);
         if (!key->seen && !key->wanted)
             continue;
         struct key_report *report = map_get(reports, map_key(&keys->map, keys->slots[i]));
@@ -156,6 +159,8 @@ void keys_report(const struct keys *keys, const struct reader *reader)
 
 int keys_check_all_seen(const struct sink *sink, struct error *error)
 {
+    if (sink->consumer->defers_keys)
+        return 0;
     struct field *fields = memory_new(sink->keys.count, sizeof *fields);
     struct table seen = {"", 0, fields};
     int status = 0;

@@ -29,6 +29,7 @@ struct keys {
     struct map map; /* of struct row_key, by name */
     bool open;      /* every key that is met is added, and wanted */
     bool overflowed;
+    bool may_vary;  /* each row names its own columns */
     bool wants_all; /* the consumer wants columns that the user did not name */
 
     struct table table;
@@ -63,5 +64,6 @@ void keys_project(struct keys *keys, const enum projection *projections);
 void keys_inherit(struct keys *keys, const struct sink *sink);
 /* At the end of an input, notes in the sink which keys it had, and which wanted ones it lacked. */
 void keys_report(const struct keys *keys, const struct reader *reader);
-/* After the last input: a key that was wanted and that no input had is an error. */
+/* After the last input: a key that was wanted and that no input had is an error, unless the
+ * consumer defers that. */
 int keys_check_all_seen(const struct sink *sink, struct error *error);

@@ -256,6 +256,7 @@ static int wave_release(struct gather *gather, struct error *error)
         mark->followed |= child->is_deferred;
     gather->partial |= wave_mark_is_partial(mark);
     if (expect_check(set, error) < 0 ||
+        (!consumer->defers_keys && agreement_check_keys(&set->sink.agreement, error) < 0) ||
         (consumer->wave && consumer->wave(consumer->context, mark, error) < 0))
         return -1;
     coverage_clear(&set->coverage);

@@ -96,12 +96,6 @@ static int words_start(struct task *task, const struct buffer *words, struct pro
     return status;
 }
 
-static bool shell_is_posix(const char *shell)
-{
-    const char *slash = strrchr(shell, '/'), *name = slash ? slash + 1 : shell;
-    return strcmp(name, "sh") == 0 || strcmp(name, "dash") == 0 || strcmp(name, "bash") == 0;
-}
-
 static int command_start(struct run *run, struct task *task, const char *command,
                          const struct buffer *variables, struct process_setup *setup,
                          struct error *error)

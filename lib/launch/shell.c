@@ -99,3 +99,9 @@ char **shell_words_index(const struct buffer *strings)
         index[i++] = at;
     return index;
 }
+
+bool shell_is_posix(const char *shell)
+{
+    const char *slash = strrchr(shell, '/'), *name = slash ? slash + 1 : shell;
+    return strcmp(name, "sh") == 0 || strcmp(name, "dash") == 0 || strcmp(name, "bash") == 0;
+}

@@ -22,5 +22,7 @@ bool shell_find(const char *path, struct span name, struct buffer *out);
  * If `shell` is empty, that is bash where the path has one, and else sh.
  */
 void shell_words_put(const char *path, const char *shell, const char *command, struct buffer *out);
+/* Whether a shell of that name or path has the syntax of sh. */
+bool shell_is_posix(const char *shell);
 /* Returns a new array, ended by NULL, of pointers to the NUL-terminated strings in a buffer. */
 char **shell_words_index(const struct buffer *strings);

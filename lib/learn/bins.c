@@ -6,6 +6,7 @@
 
 #include "learn/cell.h"
 #include "table/order.h"
+#include "table/value.h"
 
 enum {
     /* Whole numbers that count up from 0 or 1 to at most this are taken for classes. */
@@ -55,24 +56,13 @@ static int stray_word_error(const struct dataset *dataset, size_t column, const 
     return error_set(error, "column %s has both numbers and words; %s", name, remedy);
 }
 
-/* Whether a word is a number with a currency or a unit, as $1,200 and 12 kg are. */
-static bool word_is_amount(struct span word)
-{
-    const char *at = word.data;
-    while (*at && !isalnum((unsigned char)*at))
-        at++;
-    if (!isdigit((unsigned char)*at))
-        return false;
-    const char *rest = at + strspn(at, "0123456789.,' ");
-    return (at > word.data || *rest) && !strpbrk(rest, "0123456789");
-}
-
 /* So many amounts are a number that could not be read, and as names would teach nothing. */
 static bool words_are_amounts(const struct column_profile *column, size_t few)
 {
     size_t count = 0;
     for (size_t i = 0; i < column->words.count; i++)
-        count += word_is_amount(map_key(&column->words, i));
+        count += text_amount(map_key(&column->words, i), &(double){0}) != AMOUNT_NONE ||
+                 text_is_numeral(map_key(&column->words, i));
     return count > few && count > column->words.count - count;
 }
 

@@ -71,6 +71,8 @@ static struct sort_key key_find(const struct column *column, size_t row, bool is
     struct number number = {.real = NAN};
     if (column->type == COLUMN_TEXT) {
         struct span text = column_text(column, row);
+        if (key.class == SORT_TEXT && text_is_placeholder(text))
+            return (struct sort_key){.class = SORT_MISSING};
         if (key.class != SORT_TEXT || text.length > (is_sql ? 4 : 0))
             return key;
         enum number_kind kind = number_parse(text, &number);

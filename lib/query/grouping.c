@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "base/number.h"
-#include "expr/doubts.h"
+#include "expr/sizes.h"
 #include "query/aggregates.h"
 #include "query/stages.h"
 
@@ -63,18 +63,24 @@ static const struct expr_item *measure_add(struct group_plan *grouping,
     return &grouping->measures.items[grouping->measures.count - 1];
 }
 
-/* Only the hosts see whether a column counts KiB, so they bind a call that takes it for bytes. */
-static void bytes_declare(struct group_plan *grouping, const struct expr *value)
+/* Only the hosts see a column's unit, so an aggregate that meets a size takes it in bytes there. */
+static const struct expr *bytes_declare(void *context, const struct expr *value)
 {
-    struct planner *planner = grouping->planner;
-    if (expr_is_call(value, "column_or"))
+    struct planner *planner = context;
+    if (expr_is_call(value, "column_or") && aggregate_find(value->args[1]))
         value = value->args[1];
-    if (aggregate_find(value) != value || value->arg_count == 0 ||
-        value->args[0]->kind != EXPR_COLUMN || op_is(value, "count unique distinct"))
-        return;
-    stage_compute(
-        planner, &grouping->inputs,
-        EXPR_APPLY(planner->pool, "format_bytes", value->at, planner->error, value->args[0]));
+    if (expr_is_call(value, "+") || expr_is_call(value, "-") || expr_is_call(value, "coalesce"))
+        return expr_rewrite_args(planner->pool, value, bytes_declare, planner, planner->error);
+    if (aggregate_find(value) != value || value->arg_count == 0 || value->arg_count > 2 ||
+        op_is(value, "count unique distinct corr hosts") ||
+        expr_is_call(value->args[0], "as_bytes"))
+        return value;
+    const struct expr *args[] = {
+        EXPR_APPLY(planner->pool, "as_bytes", value->at, planner->error, value->args[0]),
+        value->args[value->arg_count - 1]};
+    return args[0] ? expr_aggregate(planner->pool, value->name, args, value->arg_count, value->at,
+                                    planner->error)
+                   : NULL;
 }
 
 /* The same value, computed from the columns of the grouped rows. */
@@ -92,8 +98,9 @@ static const struct expr *expr_lift(void *context, const struct expr *expr)
                          "%.80s must be in GROUP BY or inside an aggregate, or with DISTINCT, "
                          "among the columns",
                          expr->name);
-    for (size_t i = call_wants_bytes(expr) ? expr->arg_count : 0; i-- > 0;)
-        bytes_declare(grouping, expr->args[i]);
+    if (call_wants_bytes(expr) &&
+        !(expr = expr_rewrite_args(planner->pool, expr, bytes_declare, planner, planner->error)))
+        return NULL;
     if (aggregate_find(expr) != expr)
         return expr_rewrite_args(planner->pool, expr, expr_lift, context, planner->error);
     const struct expr_item *measure = listed_find(&grouping->measures, expr);

@@ -130,8 +130,10 @@ static int reading_take(struct feed *feed, const struct frame *frame, struct err
 {
     if (schema_ensure(feed, error) < 0)
         return -1;
-    if (feed->sink->discarding || !feed->schema.want_state)
+    if (feed->sink->discarding)
         return 0;
+    if (!feed->schema.want_state)
+        return agreement_add_keys(&feed->sink->agreement, frame->payload, &feed->origin, error);
     return agreement_add_reading(&feed->sink->agreement, frame->payload, &feed->origin, error);
 }
 

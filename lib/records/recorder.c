@@ -73,10 +73,12 @@ void recorder_fault(struct recorder *recorder, const char *reason, struct buffer
     frame_put(out, FRAME_FAULT, 0, span_of(reason));
 }
 
-/* A reading goes with state, whose reducer remembers it from wave to wave. */
+/* A reading goes with state or a part of a result, whose reducer remembers it from wave to wave. */
 static void reading_put(struct recorder *recorder, struct span reading, struct buffer *out)
 {
-    if (recorder->declared.head.table_count < 2 || reading.length == 0 ||
+    const struct head *head = &recorder->declared.head;
+    if (reading.length == 0 || !head->table_count ||
+        (head->table_count < 2 && !strstr(head->maker, " --partial")) ||
         span_equal(reading, buffer_span(&recorder->reading)))
         return;
     frame_put(out, FRAME_READING, FRAME_OPTIONAL, reading);

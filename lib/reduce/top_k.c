@@ -6,6 +6,7 @@
 #include "reduce/reduction.h"
 #include "reduce/row_heap.h"
 #include "reduce/written.h"
+#include "table/value.h"
 
 enum { PIECE_BYTES = 1 << 16 };
 
@@ -143,6 +144,8 @@ static int candidates_rank_by_order(struct top_k *top, const struct batch *batch
         if (operand_sort_key(&operand, found->rows[i], texts[i], &key, error) < 0)
             return -1;
         sight_note(&top->sights, key, texts[i]);
+        if (key.class == SORT_TEXT && text_is_placeholder(texts[i]))
+            texts[i].length = 0;
         found->priorities[i] =
             (struct priority){order_digest(texts[i].length ? &key : NULL, first.is_descending), 0};
     }
@@ -163,7 +166,7 @@ static int place_encode(const struct kept_rows *kept, const struct batch *batch,
         struct sort_key unused;
         if (i > 0 && operand_sort_key(&operand, row, text, &unused, error) < 0)
             return -1;
-        buffer_put_span(&worker->place, text);
+        buffer_put_span(&worker->place, text_is_placeholder(text) ? span_of("") : text);
     }
     return 0;
 }

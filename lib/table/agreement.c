@@ -14,13 +14,18 @@ struct seen_column {
     struct buffer origin;
 };
 
-static struct seen_column *seen_find(struct agreement *agreement, const char *name)
+static struct buffer *name_lower(struct agreement *agreement, const char *name)
 {
     agreement->key.length = 0;
     for (; *name; name++)
         buffer_put_u8(&agreement->key, (uint8_t)tolower((unsigned char)*name));
+    return &agreement->key;
+}
+
+static struct seen_column *seen_find(struct agreement *agreement, const char *name)
+{
     agreement->columns.value_size = sizeof(struct seen_column);
-    return map_get(&agreement->columns, buffer_span(&agreement->key));
+    return map_get(&agreement->columns, buffer_span(name_lower(agreement, name)));
 }
 
 static int mismatch_describe(struct seen_column *seen, struct field field,
@@ -190,8 +195,8 @@ static int claim_add(struct agreement *agreement, struct claim claim, const stru
     return 0;
 }
 
-int agreement_add_reading(struct agreement *agreement, struct span reading,
-                          const struct origin *origin, struct error *error)
+static int claims_add(struct agreement *agreement, struct span reading, enum claim_topic first,
+                      const struct origin *origin, struct error *error)
 {
     for (struct cursor cursor = cursor_of(reading); cursor.left;) {
         uint64_t topic = cursor_varint(&cursor);
@@ -203,11 +208,48 @@ int agreement_add_reading(struct agreement *agreement, struct span reading,
             error_describe(error, false, "the account of how its text was read is malformed");
             return origin_error(origin, error);
         }
-        if (topic < CLAIM_HEADER || topic > CLAIM_FULL_NAME)
-            continue; /* a later release's */
+        if (topic < first || topic > CLAIM_KEY)
+            continue; /* unwanted, or a later release's */
         claim.topic = (enum claim_topic)topic;
+        claim.sure |= topic == CLAIM_KEY;
         if (claim_add(agreement, claim, origin, error) < 0)
             return -1;
+    }
+    return 0;
+}
+
+int agreement_add_reading(struct agreement *agreement, struct span reading,
+                          const struct origin *origin, struct error *error)
+{
+    return claims_add(agreement, reading, CLAIM_HEADER, origin, error);
+}
+
+int agreement_add_keys(struct agreement *agreement, struct span reading,
+                       const struct origin *origin, struct error *error)
+{
+    return claims_add(agreement, reading, CLAIM_KEY, origin, error);
+}
+
+void agreement_note_key(struct agreement *agreement, const char *name, bool seen,
+                        const struct origin *origin)
+{
+    struct buffer *lower = name_lower(agreement, name);
+    struct claim claim = {CLAIM_KEY,
+                          (uint32_t)hash_bytes(lower->data, lower->length),
+                          {name, seen ? 0 : MIN(lower->length, ANSWER_MAX)},
+                          true};
+    struct error unused;
+    claim_add(agreement, claim, origin, &unused);
+}
+
+int agreement_check_keys(const struct agreement *agreement, struct error *error)
+{
+    for (size_t q = 0; q < agreement->questions.count; q++) {
+        const struct question *question = map_value(&agreement->questions, q);
+        struct span name = buffer_span(&question->answers[ANSWER_LOWEST].text);
+        if (question->topic == CLAIM_KEY && name.length)
+            return error_set(error, "no column '%.*s': no row of any host has that key",
+                             (int)name.length, name.data);
     }
     return 0;
 }
@@ -221,8 +263,9 @@ struct span agreement_reading(struct agreement *agreement)
         const struct answer *answers = question->answers;
         for (size_t i = 0; i < ANSWER_COUNT; i++) {
             struct span text = buffer_span(&answers[i].text);
-            bool repeats =
-                i == ANSWER_HIGHEST && span_equal(text, buffer_span(&answers[ANSWER_LOWEST].text));
+            bool repeats = i == ANSWER_HIGHEST &&
+                           (question->topic == CLAIM_KEY ||
+                            span_equal(text, buffer_span(&answers[ANSWER_LOWEST].text)));
             if (answers[i].given && !repeats)
                 claim_put(&agreement->reading, (struct claim){question->topic, question->subject,
                                                               text, i != ANSWER_UNSURE});

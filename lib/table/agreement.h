@@ -15,11 +15,12 @@ enum claim_topic {
     CLAIM_POINT,      /* the decimal mark */
     CLAIM_ROWS,       /* the key of the JSON array that has the rows, or nothing for the objects */
     CLAIM_FULL_NAME,  /* the name of a column that the command gives by its first words */
+    CLAIM_KEY,        /* nothing if some row has a key that was asked for, and else its name */
 };
 
 struct claim {
     enum claim_topic topic;
-    uint32_t subject; /* the column's number, the character, or a hash of the first words */
+    uint32_t subject; /* the column's number, the character, or a hash of the words */
     struct span answer;
     bool sure;
 };
@@ -46,6 +47,14 @@ void claim_put(struct buffer *reading, struct claim claim);
 /* Adds the reading of a text, or one that records have carried. A conflict is an error. */
 int agreement_add_reading(struct agreement *agreement, struct span reading,
                           const struct origin *origin, struct error *error);
+/* The same for only its claims about keys. */
+int agreement_add_keys(struct agreement *agreement, struct span reading,
+                       const struct origin *origin, struct error *error);
+/* Notes whether an input had a key that was asked for. */
+void agreement_note_key(struct agreement *agreement, const char *name, bool seen,
+                        const struct origin *origin);
+/* Fails if a key was asked for that no input has had. */
+int agreement_check_keys(const struct agreement *agreement, struct error *error);
 /* All the readings so far as one, with the same bytes in any order. It lasts until the next call.
  */
 struct span agreement_reading(struct agreement *agreement);

@@ -63,6 +63,8 @@ struct consumer {
     const char *condition;
     /* A first row of only words would be of no use as data, so in doubt it is the header. */
     bool wants_numbers;
+    /* Its records will be merged with those of other hosts, which may have a key that it lacks. */
+    bool defers_keys;
 };
 
 /* The format that --from names. For FROM_DELIMITED, the delimiter is given too. */

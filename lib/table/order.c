@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <time.h>
 
 #include "base/number_digits.h"
 #include "table/value.h"
@@ -34,75 +33,13 @@ static bool is_version(struct span text)
            ((text.data[at] == '.' || text.data[at] == ':') && is_digit(text.data[at + 1]));
 }
 
-/* Takes the affix from the start or the end of the text, with any blank beside it. */
-static bool affix_take(struct span *text, const char *affix)
-{
-    size_t length = strlen(affix);
-    if (text->length <= length)
-        return false;
-    if (memcmp(text->data, affix, length) == 0)
-        text->data += length;
-    else if (memcmp(text->data + text->length - length, affix, length) != 0)
-        return false;
-    text->length -= length;
-    *text = span_trim(*text);
-    return true;
-}
-
-/* $1,200.00, -$5 or 9,50 with the sign of the euro. It is no number elsewhere, lest currencies be
- * added. */
-static bool money_parse(struct span text, double *amount)
-{
-    bool is_negative = *text.data == '-';
-    text = (struct span){text.data + is_negative, text.length - is_negative};
-    struct decimal_marks marks = {.thousands = ','};
-    if (affix_take(&text, "\xe2\x82\xac")) {
-        if (text_thousands_mark(text) == '.' || text_may_be_grouped(text, '.'))
-            marks.thousands = '.';
-        marks.commas = text_thousands_mark(text) != ',' && !text_may_be_grouped(text, ',');
-    } else if (!affix_take(&text, "$") && !affix_take(&text, "\xc2\xa3")) {
-        return false;
-    }
-    struct number number;
-    if (!text_is_numeral(text) || text_number(text, marks, PROJECT_FLOAT, &number) < NUMBER_INT)
-        return false;
-    *amount = is_negative ? -number.real : number.real;
-    return isfinite(*amount);
-}
-
-/* 01:20:01 PM or 1:20 PM, as the seconds of its day. */
-static bool twelve_hour_parse(struct span text, double *seconds)
-{
-    bool is_late = is_digit(*text.data) && affix_take(&text, "PM");
-    if (!is_late && !(is_digit(*text.data) && affix_take(&text, "AM")))
-        return false;
-    char copy[16] = "";
-    memcpy(copy, text.data, MIN(text.length, sizeof copy - 1));
-    struct tm clock = {0};
-    const char *end = strptime(copy, text.length > 5 ? "%I:%M:%S" : "%I:%M", &clock);
-    *seconds = ((clock.tm_hour % 12 + is_late * 12) * 60 + clock.tm_min) * 60 + clock.tm_sec;
-    return end && !*end;
-}
-
-/* Most text is passed over by its first and last bytes. */
-static bool dressed_number_parse(struct span text, double *value)
-{
-    if (text.length < 2)
-        return false;
-    unsigned char first = (unsigned char)*text.data,
-                  last = (unsigned char)text.data[text.length - 1];
-    if (last == 'M')
-        return twelve_hour_parse(text, value);
-    return (isdigit(last) ? !isalnum(first) : !isalpha(last)) && money_parse(text, value);
-}
-
 struct sort_key sort_key_of_text(struct span text)
 {
     struct number number;
     enum number_kind kind = text_number(text, (struct decimal_marks){0}, PROJECT_FLOAT, &number);
-    double dressed;
-    if (kind == NUMBER_INVALID && dressed_number_parse(text, &dressed))
-        return sort_key_of_double(dressed);
+    double amount;
+    if (kind == NUMBER_INVALID && text_amount(text, &amount) == AMOUNT_MONEY)
+        return sort_key_of_double(amount);
     /* Values such as 20m and 100m are in the order of versions, whichever way they are read. */
     if (kind == NUMBER_INVALID && (number.ambiguous || is_version(text)))
         return (struct sort_key){.class = SORT_VERSION};

@@ -1,7 +1,12 @@
 /* Reading a field of text as a number, and saying why it is not one. */
 #include "table/value.h"
 
+#include <ctype.h>
+#include <time.h>
+
 #include "base/number_digits.h"
+
+#define EURO "\xe2\x82\xac"
 
 static struct span sign_dropped(struct span text)
 {
@@ -137,13 +142,35 @@ static enum number_kind quantity_parse(struct span text, struct decimal_marks ma
                                  number);
 }
 
+/* 01:20:01 PM or 1:20 PM, as the seconds of its day. */
+static enum number_kind twelve_hour_parse(struct span text, struct number *number)
+{
+    char copy[sizeof "01:20:01 PM"] = "";
+    if (text.length < strlen("1:20PM") || text.length >= sizeof copy ||
+        text.data[text.length - 1] != 'M' || !strchr("AP", text.data[text.length - 2]))
+        return NUMBER_INVALID;
+    struct span digits = span_trim((struct span){text.data, text.length - 2});
+    memcpy(copy, digits.data, digits.length);
+    struct tm clock = {0};
+    const char *end = strptime(copy, digits.length > 5 ? "%I:%M:%S" : "%I:%M", &clock);
+    if (!end || *end)
+        return NUMBER_INVALID;
+    int hour = clock.tm_hour % 12 + (text.data[text.length - 2] == 'P') * 12;
+    int seconds = (hour * 60 + clock.tm_min) * 60 + clock.tm_sec;
+    *number = (struct number){.integer = seconds, .real = seconds};
+    return NUMBER_INT;
+}
+
 /* The forms that are numbers only where a number is asked for. */
 static enum number_kind other_form_parse(struct span text, struct decimal_marks marks,
                                          struct number *number)
 {
     enum number_kind kind = number_parse_time(text, number);
-    if (kind == NUMBER_INVALID && !number->ambiguous && digits_count(sign_dropped(text), 0)) {
+    if (kind == NUMBER_INVALID && !number->ambiguous &&
+        digits_count(sign_dropped(text), text.length && *text.data == '<')) {
         kind = grouped_parse(text, marks, number);
+        if (kind == NUMBER_INVALID)
+            kind = twelve_hour_parse(text, number);
         if (kind == NUMBER_INVALID)
             kind = quantity_parse(text, marks, number);
     }
@@ -208,6 +235,57 @@ bool text_is_numeral(struct span text)
     else if (text.length > 1 && text.data[text.length - 1] == '-')
         text.length--;
     return parses_with(text, '.') || parses_with(text, ',') || grouping_find(text).separator;
+}
+
+static bool is_currency(struct span sign)
+{
+    static const char *const signs[] = {"$", "\xc2\xa3", "\xc2\xa5", EURO, "\xe2\x82\xb9"};
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        found |= span_equal(sign, span_of(signs[i]));
+    return found;
+}
+
+enum amount_kind text_amount(struct span text, double *value)
+{
+    const char *end = text.data + text.length, *start = sign_dropped(text).data, *first = start;
+    while (first < end && !isalnum((unsigned char)*first))
+        first++;
+    if (first == end || !is_digit(*first))
+        return AMOUNT_NONE;
+    const char *last = end;
+    while (!is_digit(last[-1]))
+        last--;
+    struct span before = span_trim((struct span){start, (size_t)(first - start)});
+    struct span after = span_trim((struct span){last, (size_t)(end - last)});
+    struct span digits = {first, (size_t)(last - first)}, sign = before.length ? before : after;
+    if (!sign.length || !text_is_numeral(digits))
+        return AMOUNT_NONE;
+    bool is_negative = *text.data == '-' || span_ends_with(before, '-');
+    sign.length -= span_ends_with(before, '-');
+    if ((before.length && after.length) || !is_currency(sign))
+        return AMOUNT_OTHER;
+    struct decimal_marks marks = {.thousands = ','};
+    if (span_equal(sign, span_of(EURO))) {
+        if (text_thousands_mark(digits) == '.' || text_may_be_grouped(digits, '.'))
+            marks.thousands = '.';
+        marks.commas = text_thousands_mark(digits) != ',' && !text_may_be_grouped(digits, ',');
+    }
+    struct number number;
+    if (text_number(digits, marks, PROJECT_FLOAT, &number) < NUMBER_INT)
+        return AMOUNT_OTHER;
+    *value = is_negative ? -number.real : number.real;
+    return AMOUNT_MONEY;
+}
+
+bool text_is_placeholder(struct span text)
+{
+    if (text.length == strlen("[N/A]") && *text.data == '[' && span_ends_with(text, ']'))
+        text = (struct span){text.data + 1, text.length - 2};
+    else if (text.length == strlen("#N/A") && *text.data == '#')
+        text = (struct span){text.data + 1, text.length - 1};
+    return span_equal(text, span_of("N/A")) || span_equal(text, span_of("n/a")) ||
+           span_equal(text, span_of("-"));
 }
 
 const char *text_number_fault(struct span text, struct decimal_marks marks)

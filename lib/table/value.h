@@ -39,3 +39,14 @@ char text_thousands_mark(struct span text);
 
 /* Whether a field was surely meant as a number, valid or not: 1,234.5 and (12) are. */
 bool text_is_numeral(struct span text);
+
+enum amount_kind { AMOUNT_NONE, AMOUNT_OTHER, AMOUNT_MONEY };
+
+/*
+ * Recognises a number with a sign or a word beside it, such as 12 kg. Money, such as -$1,200.50,
+ * also gives its value, by which it is ordered. It is no number, lest currencies be added.
+ */
+enum amount_kind text_amount(struct span text, double *value);
+
+/* Whether it is - or N/A, which sort as missing values do. */
+bool text_is_placeholder(struct span text);

@@ -97,11 +97,6 @@ static inline struct span row_trimmed(const struct sample_row *row)
     return span_trimmed(row->line.data, row->line.data + row->line.length - 1);
 }
 
-static inline bool span_ends_with(struct span text, char last)
-{
-    return text.length && text.data[text.length - 1] == last;
-}
-
 /* Whether the row gives the types of the columns, as data frames do under their names. */
 bool row_is_types(const struct sample_row *row);
 /* Whether most of the column's cells that are not missing are numbers, quantities or times. */
