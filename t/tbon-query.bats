@@ -255,6 +255,8 @@ END
     equal "$(tbon-query "SELECT Available FROM 'df.txt' WHERE Available < 10G")" Available 1048576
     equal "$(tbon-cat -c Filesystem --where 'Used + Available > 10G' df.txt)" Filesystem /dev/a
     equal "$(tbon-query -n 2 "SELECT sum(Used) s FROM 'df.txt' HAVING s BETWEEN 41G AND 43G")" s 44040192
+    equal "$(tbon-query "SELECT * FROM (SELECT sum(Used) s FROM 'df.txt') WHERE s > 20G")" s 22020096
+    equal "$(tbon-query "SELECT format_bytes(u) b FROM (SELECT Used u FROM 'df.txt' ORDER BY 1 LIMIT 1)")" b '1.0 GiB'
     printf '%s\n' 'MemTotal:   16777216 kB' 'MemFree:     1048576 kB' 'HugePages_Total:   9' > meminfo
     equal "$(tbon-query "SELECT c1 FROM 'meminfo' WHERE c2 >= 16G")" c1 MemTotal:
     fails 1 'does not state its unit' tbon-query "SELECT * FROM sh('free') WHERE total > 1G"

@@ -2,9 +2,11 @@
  */
 #include "query/subquery.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 #include "expr/scope.h"
+#include "expr/sizes.h"
 #include "query/aggregates.h"
 
 struct reading {
@@ -178,11 +180,53 @@ static void texts_mark(struct expr_pool *pool, const struct statement *outer,
     }
 }
 
+struct sizing {
+    struct expr_pool *pool;
+    struct error *error;
+    struct statement *inner;
+};
+
+/* The subquery's result has lost the units of its source, so it gains the same value in bytes. */
+static const struct expr *bytes_request(void *context, const struct expr *expr)
+{
+    const struct sizing *sizing = context;
+    bool counts = expr->kind == EXPR_AGGREGATE && strstr("count unique distinct", expr->name);
+    if ((expr->kind == EXPR_AGGREGATE && !counts) || expr_is_call(expr, "+") ||
+        expr_is_call(expr, "-") || expr_is_call(expr, "column_or"))
+        return expr_rewrite_args(sizing->pool, expr, bytes_request, context, sizing->error);
+    struct expr_list *items = &sizing->inner->items;
+    const struct expr_item *item = expr->kind == EXPR_COLUMN ? item_find(items, expr->name) : NULL;
+    if (!item || item->expr->kind == EXPR_LITERAL || window_find(item->expr))
+        return expr;
+    char name[32];
+    snprintf(name, sizeof name, "_b%zu", items->count);
+    struct expr_item bytes = {
+        .expr = EXPR_APPLY(sizing->pool, "as_bytes", expr->at, sizing->error, item->expr),
+        .name = expr_pool_string(sizing->pool, span_of(name)),
+        .is_aliased = true};
+    if (!bytes.expr)
+        return NULL;
+    expr_list_add(sizing->pool, items, bytes);
+    return expr_column(sizing->pool, NULL, bytes.name, expr->at);
+}
+
+static const struct expr *sizes_find(void *context, const struct expr *expr)
+{
+    const struct sizing *sizing = context;
+    expr = expr_rewrite_args(sizing->pool, expr, sizes_find, context, sizing->error);
+    return expr && call_wants_bytes(expr)
+               ? expr_rewrite_args(sizing->pool, expr, bytes_request, context, sizing->error)
+               : expr;
+}
+
 int subquery_resolve(struct expr_pool *pool, struct statement *statement, struct error *error)
 {
     struct statement *inner = statement->from.subquery;
     struct reading reading = {pool, error, inner, may_merge(statement, inner),
                               statement->join.path};
+    if (!reading.merges && !inner->is_distinct && !star_find(&statement->items) &&
+        statement_rewrite(statement, sizes_find, &(struct sizing){pool, error, inner}) < 0)
+        return -1;
     if (!reading.merges)
         texts_mark(pool, statement, inner);
     if (statement_rewrite(statement, columns_read, &reading) < 0)
