@@ -15,7 +15,7 @@
 
 /* The rows that one thread has read in this wave. */
 struct worker_rows {
-    struct point_set points; /* the last batch's; or all, if they are not summarised */
+    struct point_set points; /* those that are not yet in the summary */
     struct summary summary;
     uint64_t row_count;
 };
@@ -129,8 +129,11 @@ static int run_rows(void *context, unsigned worker, const struct batch *batch, s
             struct parameters parameters = parameters_of_rows(job);
             own->summary = parameters_summary(&parameters);
         }
-        summary_add(&own->summary, &own->points);
-        own->points.count = 0;
+        if (!summary_is_empty(&own->summary) ||
+            own->points.count * own->points.dimensions >= SUMMARY_FIRST_VALUES) {
+            summary_add(&own->summary, &own->points);
+            own->points.count = 0;
+        }
     }
     own->row_count += batch->row_count;
     return 0;
@@ -171,7 +174,7 @@ static int rows_gather(struct run *run, struct error *error)
     struct parameters parameters = parameters_of_rows(run->job);
     bool any = false;
     for (unsigned worker = 0; worker < threads_count(); worker++)
-        any |= run->workers[worker].points.count || run->workers[worker].summary.entries.count;
+        any |= run->workers[worker].points.count || !summary_is_empty(&run->workers[worker].summary);
     if (!any) {
         if (!run->part.begun && !run->part.parameters.space.column_count && parameters.sample_size)
             parameters_copy(&run->part.parameters, &parameters);

@@ -25,6 +25,7 @@ enum {
     CLAIMING_POINTS_MIN = 1024,
     CLAIM_PROBES = 8,
     POINTS_PER_TASK = 32,
+    CELLS_PER_TASK = 256,
 };
 
 /* After its key, the entry of a cell has its trail's label, and whether those around it agree. */
@@ -102,6 +103,16 @@ static bool cell_is_inner(const struct basins *basins, const uint64_t *entry)
     return found >= needed[dimensions];
 }
 
+static void task_mark_inner(void *context, unsigned worker, size_t task)
+{
+    (void)worker;
+    const struct basins *basins = context;
+    for (size_t i = task * CELLS_PER_TASK; i < MIN((task + 1) * CELLS_PER_TASK, basins->cells.count); i++) {
+        uint64_t *entry = key_table_at(&basins->cells, i);
+        entry[basins->cells.key_words + CELL_IS_INNER] = cell_is_inner(basins, entry);
+    }
+}
+
 static void cells_label(struct basins *basins, const struct trails *trails)
 {
     size_t dimensions = trails->starts.dimensions;
@@ -115,10 +126,7 @@ static void cells_label(struct basins *basins, const struct trails *trails)
         key_table_get(&basins->cells, key, dimensions)[dimensions + CELL_LABEL] =
             label_of_end(basins, point_set_point(&trails->ends, i));
     }
-    for (size_t i = 0; i < basins->cells.count; i++) {
-        uint64_t *entry = key_table_at(&basins->cells, i);
-        entry[dimensions + CELL_IS_INNER] = cell_is_inner(basins, entry);
-    }
+    threads_for((basins->cells.count + CELLS_PER_TASK - 1) / CELLS_PER_TASK, task_mark_inner, basins);
 }
 
 struct claiming {

@@ -94,6 +94,8 @@ void summary_open(struct summary *summary)
 
 void summary_add(struct summary *summary, const struct point_set *points)
 {
+    if (!summary->sample_size && summary_is_empty(summary))
+        cells_foresee(summary, points);
     for (size_t first = 0; first < points->count; first += BLOCK_POINTS) {
         summary_open(summary);
         if (summary->sample_size)
@@ -121,7 +123,7 @@ uint128 summary_add_total(struct summary *summary, const uint64_t *total)
 
 void summary_merge(struct summary *summary, struct summary *other)
 {
-    if (other->entries.count > summary->entries.count) {
+    if (other->entries.count > summary->entries.count || (!summary->sample_size && summary_is_empty(summary))) {
         struct summary smaller = *summary;
         *summary = *other;
         *other = smaller;

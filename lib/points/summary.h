@@ -37,6 +37,13 @@ struct summary summary_stratified(size_t dimensions, size_t sample_size);
 /* Leaves the summary empty and usable. */
 void summary_free(struct summary *summary);
 
+static inline bool summary_is_empty(const struct summary *summary)
+{
+    return !summary->entries.count && !summary->tally;
+}
+
+/* Adding is quickest if the first points have so many coordinates among them. */
+enum { SUMMARY_FIRST_VALUES = 65536 };
 void summary_add(struct summary *summary, const struct point_set *points);
 /* Adds a summary of the same kind, and leaves that one empty. */
 void summary_merge(struct summary *summary, struct summary *other);

@@ -6,6 +6,7 @@
  */
 #include "base/memory.h"
 #include "points/grid.h"
+#include "points/simd.h"
 #include "points/tally.h"
 
 /* Fewer points would not repay the memory of a tally. */
@@ -187,6 +188,38 @@ static void cells_prepare_tally(struct summary *summary)
     tally->halvings = summary->halvings;
 }
 
+/* Whether the points are sure to make too many cells, by the bits that their cells' hashes set. */
+static bool points_overfill(const struct summary *summary, const struct point_set *points)
+{
+    enum { HASH_BITS = 18, INDEX_MAX = 1 << 22 };
+    uint64_t seen[(1 << HASH_BITS) / 64] = {0};
+    uint64_t indexes[BLOCK_POINTS * GRID_DIMENSIONS_MAX], offsets[COUNT_OF(indexes)];
+    struct quantiser quantiser = quantiser_of(summary);
+    size_t dimensions = summary->dimensions, count = 0, end = MIN(points->count, SUMMARY_FIRST_VALUES / dimensions);
+    for (size_t first = 0; first + BLOCK_POINTS <= end && count <= FINE_CELLS_MAX; first += BLOCK_POINTS) {
+        simd_current()->quantise(&quantiser, point_set_point(points, first), BLOCK_POINTS * dimensions, indexes, offsets);
+        for (const uint64_t *index = indexes; index < indexes + BLOCK_POINTS * dimensions;) {
+            uint64_t hash = 0, beyond = 0;
+            for (size_t j = 0; j < dimensions; j++, index++) {
+                hash = (hash + *index) * HASH_GOLDEN;
+                beyond |= *index + INDEX_MAX;
+            }
+            hash = beyond < 2 * INDEX_MAX ? hash >> (64 - HASH_BITS) : 0;
+            count += hash && !(seen[hash / 64] >> hash % 64 & 1);
+            seen[hash / 64] |= (uint64_t)1 << hash % 64;
+        }
+    }
+    return count > FINE_CELLS_MAX;
+}
+
+void cells_foresee(struct summary *summary, const struct point_set *points)
+{
+    while (summary->halvings && points->count > FINE_CELLS_MAX && points_overfill(summary, points))
+        summary->halvings--;
+    if (points->count >= TALLY_AFTER_POINTS)
+        summary->untallied = TALLY_AFTER_POINTS;
+}
+
 void cells_add_block(struct summary *summary, const struct point_set *points, size_t first)
 {
     size_t count = MIN(points->count - first, BLOCK_POINTS);
@@ -213,7 +246,7 @@ void cells_add_block(struct summary *summary, const struct point_set *points, si
 
 void cells_merge(struct summary *summary, struct summary *other)
 {
-    if (!other->entries.count)
+    if (summary_is_empty(other))
         return;
     summary_open(summary);
     if (other->halvings < summary->halvings)

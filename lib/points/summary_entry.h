@@ -76,6 +76,8 @@ uint128 summary_add_total(struct summary *summary, const uint64_t *total);
 /* Readies a summary, which may have been settled, for a block of points or an entry. */
 void summary_open(struct summary *summary);
 
+/* Readies an empty grid for its first points, so that it need not widen its cells step by step. */
+void cells_foresee(struct summary *summary, const struct point_set *points);
 /* A grid's share of the functions of those names. */
 void cells_add_block(struct summary *summary, const struct point_set *points, size_t first);
 uint128 cells_add_entry(struct summary *summary, const uint64_t *entry, unsigned halvings);
