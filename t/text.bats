@@ -61,6 +61,10 @@ refused() {
     unit text_reader 7 300 150
 }
 
+@test "short numbers that are read two at a time have the values that they have alone" {
+    unit decimal_pair
+}
+
 @test "the clean file gives awk's sums" {
     equal "$(tail -n +2 "$BATS_FILE_TMPDIR/summary.csv" | cut -d, -f1-3,6)" "$(awk -F, '
         NR > 1 { n[$1]++; load[$1] += $2; size[$1] += $4 }

@@ -174,7 +174,8 @@ static int rows_gather(struct run *run, struct error *error)
     struct parameters parameters = parameters_of_rows(run->job);
     bool any = false;
     for (unsigned worker = 0; worker < threads_count(); worker++)
-        any |= run->workers[worker].points.count || !summary_is_empty(&run->workers[worker].summary);
+        any |=
+            run->workers[worker].points.count || !summary_is_empty(&run->workers[worker].summary);
     if (!any) {
         if (!run->part.begun && !run->part.parameters.space.column_count && parameters.sample_size)
             parameters_copy(&run->part.parameters, &parameters);

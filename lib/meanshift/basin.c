@@ -107,7 +107,8 @@ static void task_mark_inner(void *context, unsigned worker, size_t task)
 {
     (void)worker;
     const struct basins *basins = context;
-    for (size_t i = task * CELLS_PER_TASK; i < MIN((task + 1) * CELLS_PER_TASK, basins->cells.count); i++) {
+    for (size_t i = task * CELLS_PER_TASK;
+         i < MIN((task + 1) * CELLS_PER_TASK, basins->cells.count); i++) {
         uint64_t *entry = key_table_at(&basins->cells, i);
         entry[basins->cells.key_words + CELL_IS_INNER] = cell_is_inner(basins, entry);
     }
@@ -126,7 +127,8 @@ static void cells_label(struct basins *basins, const struct trails *trails)
         key_table_get(&basins->cells, key, dimensions)[dimensions + CELL_LABEL] =
             label_of_end(basins, point_set_point(&trails->ends, i));
     }
-    threads_for((basins->cells.count + CELLS_PER_TASK - 1) / CELLS_PER_TASK, task_mark_inner, basins);
+    threads_for((basins->cells.count + CELLS_PER_TASK - 1) / CELLS_PER_TASK, task_mark_inner,
+                basins);
 }
 
 struct claiming {

@@ -123,7 +123,8 @@ uint128 summary_add_total(struct summary *summary, const uint64_t *total)
 
 void summary_merge(struct summary *summary, struct summary *other)
 {
-    if (other->entries.count > summary->entries.count || (!summary->sample_size && summary_is_empty(summary))) {
+    if (other->entries.count > summary->entries.count ||
+        (!summary->sample_size && summary_is_empty(summary))) {
         struct summary smaller = *summary;
         *summary = *other;
         *other = smaller;

@@ -195,9 +195,12 @@ static bool points_overfill(const struct summary *summary, const struct point_se
     uint64_t seen[(1 << HASH_BITS) / 64] = {0};
     uint64_t indexes[BLOCK_POINTS * GRID_DIMENSIONS_MAX], offsets[COUNT_OF(indexes)];
     struct quantiser quantiser = quantiser_of(summary);
-    size_t dimensions = summary->dimensions, count = 0, end = MIN(points->count, SUMMARY_FIRST_VALUES / dimensions);
-    for (size_t first = 0; first + BLOCK_POINTS <= end && count <= FINE_CELLS_MAX; first += BLOCK_POINTS) {
-        simd_current()->quantise(&quantiser, point_set_point(points, first), BLOCK_POINTS * dimensions, indexes, offsets);
+    size_t dimensions = summary->dimensions, count = 0,
+           end = MIN(points->count, SUMMARY_FIRST_VALUES / dimensions);
+    for (size_t first = 0; first + BLOCK_POINTS <= end && count <= FINE_CELLS_MAX;
+         first += BLOCK_POINTS) {
+        simd_current()->quantise(&quantiser, point_set_point(points, first),
+                                 BLOCK_POINTS * dimensions, indexes, offsets);
         for (const uint64_t *index = indexes; index < indexes + BLOCK_POINTS * dimensions;) {
             uint64_t hash = 0, beyond = 0;
             for (size_t j = 0; j < dimensions; j++, index++) {

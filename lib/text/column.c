@@ -3,6 +3,7 @@
 
 #include "table/value.h"
 #include "text/decimal.h"
+#include "text/decimal_pair.h"
 
 /* A numeric column that is being filled. */
 struct number_column {
@@ -40,6 +41,9 @@ static ALWAYS_INLINE size_t cells_run(struct cell_slice slice, size_t row, union
     size_t places = places_find(first.data + first.length, point);
     if (notation == NOTATION_FIXED && (places < 1 || places > EXACT_DIGITS))
         return row;
+    while (notation == NOTATION_FLOAT && row + 1 < slice.count &&
+           plain_pair(slice_cell(&slice, row), slice_cell(&slice, row + 1), point, &values[row]))
+        row += 2;
     for (; row < slice.count; row++) {
         struct span cell = slice_cell(&slice, row);
         if (!(notation == NOTATION_INTEGER ? plain_integer(cell, &values[row].integer)
