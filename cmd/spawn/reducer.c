@@ -1,6 +1,6 @@
 /*
- * Checks the arguments of our own programs in the reducer's command, before any host is reached.
- * Each is run here with TBON_LEVEL=check, which makes it stop once it has read its options.
+ * Judging a reducer by its command. Our own programs are run here with TBON_LEVEL=check, which
+ * makes them stop once they have read their options; filters of text are tried on made-up rows.
  */
 #include "cmd/spawn/reducer.h"
 
