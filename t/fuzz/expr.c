@@ -26,8 +26,9 @@ static void step_run(enum derive_step step, const char *text)
     static const struct origin origin = {.file = "file", .host = "host"};
     const struct column columns[] = {
         {COLUMN_INT, .values = (int64_t[]){INT64_MIN, 7, INT64_MAX}},
-        {COLUMN_FLOAT, (double[]){-1e300, 0.5, 0}, .missing = (uint8_t[]){0, 0, 1}},
-        {COLUMN_TEXT, "2024-03-31\xc3\xa9,a\xff", .offsets = (uint32_t[]){0, 10, 15, 15}}};
+        {COLUMN_FLOAT, .values = (double[]){-1e300, 0.5, 0}, .missing = (uint8_t[]){0, 0, 1}},
+        {COLUMN_TEXT, .values = "2024-03-31\xc3\xa9,a\xff",
+         .offsets = (uint32_t[]){0, 10, 15, 15}}};
     struct derivation *derivation = derivation_new();
     struct consumer inner = {.schema = schema_take, .rows = rows_take};
     struct schema schema = {.head = &(struct head){"", 1, &table},
