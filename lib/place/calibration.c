@@ -14,7 +14,7 @@
 #define SHARE_FULL 0.95
 #define SHARE_STARVED 0.75
 
-static void moments_add(struct moments *moments, double value)
+static void moments_add(struct run_moments *moments, double value)
 {
     double before = value - moments->mean;
     moments->count++;
@@ -22,7 +22,7 @@ static void moments_add(struct moments *moments, double value)
     moments->squares += before * (value - moments->mean);
 }
 
-static double moments_sd(const struct moments *moments)
+static double moments_sd(const struct run_moments *moments)
 {
     return moments->count > 1 ? sqrt(moments->squares / (moments->count - 1)) : NAN;
 }
@@ -51,7 +51,7 @@ static void level_compare(const struct calibration *calibration, size_t copies,
 {
     const struct level *alone = calibration->levels, *level = &calibration->levels[copies - 1];
     bool by_rate = level->stopped || alone->stopped;
-    const struct moments *cost = by_rate ? &level->use : &level->cpu;
+    const struct run_moments *cost = by_rate ? &level->use : &level->cpu;
     double unit = by_rate ? alone->use.mean * (double)copies : alone->cpu.mean;
     *row = (struct calibration_row){.measured = cost->mean / unit,
                                     .measured_sd = moments_sd(cost) / unit,

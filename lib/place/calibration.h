@@ -3,15 +3,15 @@
 
 #include "place/correction.h"
 
-struct moments {
+struct run_moments {
     double count, mean, squares; /* squares: the sum of squared deviations from the mean */
 };
 
 /* The runs of one count of copies. */
 struct level {
-    struct moments cpu; /* seconds, for each copy */
-    struct moments use; /* the share of the processors, for all of them */
-    bool stopped;       /* some run was ended by the time limit */
+    struct run_moments cpu; /* seconds, for each copy */
+    struct run_moments use; /* the share of the processors, for all of them */
+    bool stopped;           /* some run was ended by the time limit */
 };
 
 /* Set `processors`, and leave the rest zero. The caller frees `levels`. */
