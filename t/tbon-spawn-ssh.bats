@@ -129,6 +129,24 @@ screen_has() {
     equal $(($(connections) - before)) 3
 }
 
+@test "a host whose jump host is named after it is left to the root" {
+    configure . 'Host relay db' 'ProxyJump gate-%n'
+    configure "$SSHD_DIR/home/relay"
+    spawn -w relay,db -k 1 --stats nodes.csv true
+    equal "$(columns nodes.csv host,parent)" root, relay,root db,root
+}
+
+@test "a HostName that ssh rewrites is not taken for another line that gives the same address" {
+    configure "$SSHD_DIR/home/relay"
+    for line in '127.0.0.%h' '127.0.0."%h"'; do
+        configure . 'Host 0? ?' "HostName $line" 'User relay'
+        for hosts in 01,02 1,2; do
+            run -3 --separate-stderr spawn -w $hosts -k 1 echo ran
+            equal "$output" "${hosts%,*}: ran"
+        done
+    done
+}
+
 # If this failed, a shell would run the program's bytes, so nothing but a scratch home is writable.
 @test "ssh is asked for no terminal, and a remote shell that gives one is sent no program" {
     [ "$(id -u)" = 0 ] && unshare -mn true || skip 'this needs root, for namespaces'

@@ -221,6 +221,16 @@ static bool route_is_the_relays(const struct plan *plan)
     return unknown;
 }
 
+/* ssh -G leaves the tokens of a ProxyJump as they are, so one text may name many jump hosts. */
+static bool jump_is_the_hosts_own(const struct plan *plan)
+{
+    struct span jump = route_field(plan, ROUTE_JUMP);
+    for (size_t i = 0; i + 1 < jump.length; i++)
+        if (jump.data[i] == '%' && !strchr("%r", jump.data[++i]))
+            return true;
+    return false;
+}
+
 bool route_is_open(const struct plan *relay, const struct plan *child)
 {
     if (route_is_the_relays(child))
@@ -233,6 +243,7 @@ bool route_is_open(const struct plan *relay, const struct plan *child)
         !network.length || (here.length > 1 && span_equal(network, buffer_span(&here)));
     buffer_free(&here);
     return same_network && route_field(child, ROUTE_ADDRESSES).length &&
+           !jump_is_the_hosts_own(child) &&
            span_equal(route_field(relay, ROUTE_JUMP), route_field(child, ROUTE_JUMP)) &&
            span_equal(route_field(relay, ROUTE_COMMAND), route_field(child, ROUTE_COMMAND));
 }

@@ -152,19 +152,24 @@ static bool value_differs(const struct class *class, const struct ssh_block *blo
            !(field == SSH_HOSTNAME && strchr(class->template, '%'));
 }
 
-/* The HostName line that gave the answer, or NULL unless just one could have. */
+/*
+ * The HostName line that gave the answer, or NULL unless just one could have. One that ssh rewrites
+ * could have given any address.
+ */
 static const char *template_find(const char *host, const struct ssh_target *answer)
 {
     struct buffer expanded = {0};
     const char *found = NULL;
+    bool is_in_doubt = false;
     for (size_t i = 0, count = 0; i < config.files.templates.count; i++) {
         const char *template = map_key(&config.files.templates, i).data;
         template_expand(template, host, &expanded);
         if (strcmp(expanded.data, answer->fields[SSH_HOSTNAME].data) == 0)
             found = count++ ? NULL : template;
+        is_in_doubt |= strchr(template, '%') && ssh_rewrites_hostname(expanded.data);
     }
     buffer_free(&expanded);
-    return found;
+    return is_in_doubt ? NULL : found;
 }
 
 /* Whatever overrules the blocks of a class gives them all one value. */
@@ -214,7 +219,8 @@ static bool class_answer(const char *destination, struct ssh_target *target)
         if (class->origins[i] == ORIGIN_BLOCK)
             field_set(target, i, block->values[i]);
     }
-    is_known &= hostname_is_alike(class, block, target);
+    is_known &= hostname_is_alike(class, block, target) &&
+                !ssh_rewrites_hostname(target->fields[SSH_HOSTNAME].data);
     if (!is_known)
         ssh_target_free(target);
     return is_known;

@@ -39,18 +39,25 @@ static bool is_made_of(const char *text, const char *letters)
     return *text && text[strspn(text, letters)] == '\0';
 }
 
-/* ssh rewrites ports and addresses in their usual form. */
-static bool value_is_printed_as_is(enum ssh_field field, const char *value)
+bool ssh_rewrites_hostname(const char *name)
 {
     struct in6_addr address;
     struct in_addr loose;
     char usual[INET6_ADDRSTRLEN];
+    int family = strchr(name, ':') ? AF_INET6 : AF_INET;
+    if (family == AF_INET && !inet_aton(name, &loose))
+        return false;
+    return inet_pton(family, name, &address) != 1 ||
+           strcmp(inet_ntop(family, &address, usual, sizeof usual), name) != 0;
+}
+
+/* ssh rewrites ports and addresses in their usual form. */
+static bool value_is_printed_as_is(enum ssh_field field, const char *value)
+{
     if (field == SSH_PORT)
         return *value != '0' && is_made_of(value, "0123456789");
-    int family = strchr(value, ':') ? AF_INET6 : AF_INET;
-    if (field == SSH_HOSTNAME && (family == AF_INET6 || inet_aton(value, &loose)))
-        return inet_pton(family, value, &address) == 1 &&
-               strcmp(inet_ntop(family, &address, usual, sizeof usual), value) == 0;
+    if (field == SSH_HOSTNAME)
+        return is_made_of(value, NAME_LETTERS ":") && !ssh_rewrites_hostname(value);
     return is_made_of(value, NAME_LETTERS);
 }
 
@@ -101,6 +108,15 @@ static void pattern_add(struct scan *scan, const char *pattern)
         literal->block = NULL;
 }
 
+static bool has_joined_parts(const char *value)
+{
+    for (const char *at = value; *at && *at != '#'; at++)
+        if (*at == '\\' || (strchr("\"'", *at) && at > value && !strchr(BLANKS "=,!", at[-1]) &&
+                            !strchr(BLANKS ",", at[1])))
+            return true;
+    return false;
+}
+
 /* Every word of a Match line is taken for a pattern. */
 static void line_scan(struct scan *scan, char *line)
 {
@@ -117,6 +133,8 @@ static void line_scan(struct scan *scan, char *line)
     bool selects = is_host || is_match, includes = strcmp(keyword, "include") == 0;
     files->may_persist |= strcmp(keyword, "controlpersist") == 0;
     files->is_opaque |= strchr(value, '%') && (selects || includes || strcmp(keyword, "user") == 0);
+    /* ssh joins quoted and escaped parts into one word, and this scan does not. */
+    files->is_opaque |= (selects || strcmp(keyword, "hostname") == 0) && has_joined_parts(value);
     if (selects)
         block_end(scan);
     else if (scan->block)

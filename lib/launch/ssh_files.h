@@ -31,5 +31,8 @@ void ssh_files_read(struct ssh_files *files, const char *log);
 /* The block of a name that no other Host or Match line has, or NULL. */
 const struct ssh_block *ssh_files_block(const struct ssh_files *files, const char *host);
 
+/* Whether a HostName is an address in an unusual form, such as 10.0.0.07, which ssh rewrites. */
+bool ssh_rewrites_hostname(const char *name);
+
 /* The keyword of each field, in lower case. */
 extern const char *const ssh_field_names[SSH_FIELD_COUNT];
