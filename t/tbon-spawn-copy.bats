@@ -47,6 +47,20 @@ bytes_moved() {
     done
 }
 
+@test "a path that ends in a dot stands for what is in the folder, as with cp" {
+    site_make
+    : > site/.hidden
+    mkdir -m 700 there
+    tbon-spawn -n 1 --copy site/. --dest there
+    diff -r --no-dereference site there
+    equal "$(stat -c %a there)" 700
+    (cd site && tbon-spawn -n 1 --rcopy . --dest ../back)
+    diff -r --no-dereference site back/localhost:0
+    tbon-spawn -n 1 --copy site/empty/. --dest new
+    equal "$(find new)" new
+    fails 1 'same last name' tbon-spawn -n 1 --copy site/. there/large --dest new
+}
+
 @test "an unchanged file is not sent again, and one that differs only in its bytes is" {
     site_make
     tbon-spawn -n 2 --copy site --dest 'to/$TBON_RANK'

@@ -56,6 +56,17 @@ static void entry_add(struct transfer_sender *sender, const char *source, const 
     sender->entries[sender->count++] = entry;
 }
 
+static void top_add(struct transfer_sender *sender, const char *source, const char *name,
+                    bool follows)
+{
+    size_t name_count = sender->names.count;
+    if (map_add(&sender->names, span_of(name)) < name_count)
+        transfer_fail(&sender->log, source, "another path has the same last name");
+    else
+        entry_add(sender, source, name, follows);
+}
+
+/* With no `path`, what is in the folder goes straight into the destination. */
 static void folder_list(struct transfer_sender *sender, const char *source, const char *path)
 {
     DIR *folder = opendir(source);
@@ -65,6 +76,10 @@ static void folder_list(struct transfer_sender *sender, const char *source, cons
             continue;
         inner_source.length = inner_path.length = 0;
         buffer_printf(&inner_source, "%s/%s", source, found->d_name);
+        if (!path) {
+            top_add(sender, buffer_string(&inner_source), found->d_name, false);
+            continue;
+        }
         buffer_printf(&inner_path, "%s/%s", path, found->d_name);
         entry_add(sender, buffer_string(&inner_source), buffer_string(&inner_path), false);
     }
@@ -76,30 +91,26 @@ static void folder_list(struct transfer_sender *sender, const char *source, cons
     buffer_free(&inner_path);
 }
 
-/* Returns the last name of a path, to be freed. That of "." or ".." is the folder's real name. */
+/* Returns the last name of a path, to be freed. */
 static char *last_name(const char *path)
 {
     size_t end = strlen(path);
     while (end > 0 && path[end - 1] == '/')
         end--;
     const char *slash = memrchr(path, '/', end), *name = slash ? slash + 1 : path;
-    size_t length = (size_t)(path + end - name);
-    char real[PATH_MAX];
-    if (length <= 2 && strspn(name, ".") >= length && realpath(path, real))
-        return memory_string(strrchr(real, '/') + 1);
-    return memory_copy(name, length);
+    return memory_copy(name, (size_t)(path + end - name));
 }
 
 void transfer_sender_add(struct transfer_sender *sender, const char *path)
 {
     char *name = last_name(path);
-    size_t first = sender->count, name_count = sender->names.count;
+    size_t first = sender->count;
     if (!*name)
         transfer_fail(&sender->log, path, "it has no name to be copied under");
-    else if (map_add(&sender->names, span_of(name)) < name_count)
-        transfer_fail(&sender->log, path, "another path has the same last name");
+    else if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+        folder_list(sender, path, NULL);
     else
-        entry_add(sender, path, name, true);
+        top_add(sender, path, name, true);
     for (size_t i = first; i < sender->count; i++)
         if (sender->entries[i].kind == ENTRY_FOLDER)
             folder_list(sender, sender->entries[i].other, sender->entries[i].path);
