@@ -63,13 +63,15 @@ int main(int argc, char **argv)
     spawn_options_read(&options, argc, argv);
     if (options.prompts)
         return prompt_run(&options);
+    if (options.runs && !(options.run.job.flags & JOB_STDIN))
+        unsent_refuse(&options);
     int status = tree_open(&client, &options);
     if (options.runs && status != STATUS_FAILED) {
         hosts_select(&client, options.where.hosts, options.where.excluded,
                      &options.run.job.selected);
         status = status_worse(status, run_execute(&options.run, &client));
         if (!(options.run.job.flags & JOB_STDIN))
-            unsent_warn(argv + 1);
+            unsent_warn(&options);
     }
     if (options.lists)
         status = status_worse(status, hosts_list(&client, &options.run.tables));

@@ -173,7 +173,35 @@ teardown() {
     equal "$(find . -type f | sort)" ./0/logs/here ./back0 ./back1 ./note
 }
 
+@test "at the prompt a cd among other commands lasts too, and what cannot last is said" {
+    mkdir -p 'a/b;c' d
+    said=$(printf '%s\n' 'cd a && false' 'touch 1' "cd 'b;c'; cd .. # cd d" 'touch 2' \
+        'mkdir new 2>&1 && cd new' 'touch 3' '(cd ..; true); echo "; cd .."; cd .. | cat' 'touch 4' \
+        'for i in 1; do cd ..; done' 'x=..; cd $x' 'cd typo; true' 'D=/x E="a b"' 'export D' 'D=5 touch 5' |
+        script -qec 'tbon-spawn -n 1' /dev/null)
+    equal "$(find . -type f | sort)" ./a/1 ./a/2 ./a/new/{3,4,5}
+    equal "$(grep -c 'does not last' <<< "$said") $(grep -c 'not run' <<< "$said")" '3 2'
+}
+
+@test "at the prompt, cd - goes back to the folder before" {
+    mkdir a b
+    printf '%s\n' "cd $PWD/a" "cd $PWD/b" 'cd -' 'touch 1' 'cd - && touch 2' 'touch 3' \
+        "cd $PWD; touch 4; cd -" 'touch 5' | script -qec 'tbon-spawn -n 1' /dev/null
+    equal "$(find . -type f | sort)" ./4 ./a/1 ./b/{2,3,5}
+}
+
+@test "a number with blanks around it is a number in prom" {
+    contains "$(tbon-spawn -n 1 --to prom 'echo "  42 "')" 'stdout{host="localhost:0",state="ok"} 42'
+}
+
 @test "an option of pdsh or clush that we lack names ours" {
+    fails 2 "--rsh 'ssh -o ConnectTimeout=3'" tbon-spawn -n 1 -o ConnectTimeout=3 true
+    tbon-spawn -n 1 -o Run=3 true
+    fails 2 "-r takes a reducer" tbon-spawn -n 1 -r -b touch ran
+    [ ! -e ran ]
+    fails 2 'a!b' tbon-spawn -w 'n[1-3],-n2' true
+    fails 2 'use -a' tbon-spawn -w '@*' true
+    fails 2 'use --hostfile -' tbon-spawn -w - true
     fails 2 "--rsh 'ssh -oConnectTimeout=3'" tbon-spawn -n 1 -o -oConnectTimeout=3 true
     fails 2 'use -x @GROUP' tbon-spawn -n 1 -X web true
     fails 2 'use --report' tbon-spawn -n 1 -bL true

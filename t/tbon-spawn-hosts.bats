@@ -218,14 +218,18 @@ END
     near "$(tbon-spawn --rsh "sh $PWD/rsh" -w s42 --clocks -N 'echo $TBON_CLOCK_OFFSET')" 42 0.5
 }
 
-@test "input that only tbon-spawn could have read is said to be unsent, and a loop's is not" {
+@test "input that only tbon-spawn could have read is not dropped in silence, and a loop's is left alone" {
     printf '%s\n' a b > list
-    for line in 'cat list | tbon-spawn -n 1 cat' 'tbon-spawn -n 1 cat < list'; do
-        fails 0 'stdin was not sent' bash -c "$line; exit"
+    echo old > conf
+    for line in 'cat list | tbon-spawn -n 1 tee conf' 'tbon-spawn -n 1 tee "$PWD/conf" < conf'; do
+        fails 2 '--stdin all sends it' bash -c "$line; exit"
     done
+    equal "$(cat conf)" old
+    fails 0 'stdin was not sent' perl -e 'if (!fork) { open STDIN, "list"; exec @ARGV } wait' tbon-spawn -n 1 cat
     run -0 bash -c 'while read -r name; do tbon-spawn -N -n 1 "cat; echo $name" | cat; done < list
         cat list | while read -r name; do tbon-spawn -N -n 1 "cat; echo $name"; done
         true | tbon-spawn -n 1 cat
+        echo "top:0 => localhost:1 ;" | tbon-spawn -T - cat
         cat list | tbon-spawn -N -n 1 --stdin all cat
         tbon-spawn -N --rsh "$RSH" -w ^/dev/stdin -r cat "echo \$TBON_HOST" < list; exit'
     equal "$output" a b a b a b a b

@@ -160,9 +160,10 @@ enum { HOST, STATE, EXIT, FIRST_TEXT, NO_NUMBER = FIRST_TEXT + COLLECTED_COUNT }
 static void metric_put(struct span text, struct builder *rows)
 {
     struct number number;
+    struct span trimmed = span_trim(text);
     bool is_words =
-        text_number(text, (struct decimal_marks){0}, PROJECT_NUMBER, &number) == NUMBER_INVALID;
-    builder_text(rows, FIRST_TEXT + COLLECTED_STDOUT, is_words ? span_of("") : text);
+        text_number(trimmed, (struct decimal_marks){0}, PROJECT_NUMBER, &number) == NUMBER_INVALID;
+    builder_text(rows, FIRST_TEXT + COLLECTED_STDOUT, is_words ? span_of("") : trimmed);
     builder_text(rows, NO_NUMBER, is_words ? text : span_of(""));
 }
 

@@ -1,10 +1,12 @@
 /* Advice for those who type the options of pdsh and clush. */
 #include "cmd/spawn/foreign.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "cli/cli.h"
+#include "launch/shell.h"
 
 static const struct foreign_option {
     int letter;       /* or 0 */
@@ -63,4 +65,36 @@ void foreign_refuse_word(const char *word)
         if (name && strlen(name) == length && strncmp(name, word + 2, length) == 0)
             cli_usage("--%s is clush's: %s", name, options[i].advice);
     }
+}
+
+/* Whether it is written as Keyword=value, and ssh knows the keyword. */
+static bool is_ssh_setting(const char *text)
+{
+    if (!isupper((unsigned char)*text) || text[strcspn(text, "=/.")] != '=')
+        return false;
+    struct buffer check = {0};
+    buffer_put_text(&check, "ssh -F none -G -o ");
+    shell_quote(&check, text);
+    buffer_put_text(&check, " host < /dev/null > /dev/null 2>&1");
+    bool is_known = system(buffer_string(&check)) == 0; /* NOLINT(cert-env33-c) */
+    buffer_free(&check);
+    return is_known;
+}
+
+void foreign_refuse_value(int letter, const char *value)
+{
+    if (letter == 'o' && ((value[0] == '-' && value[1]) || is_ssh_setting(value)))
+        cli_usage("-o names the file of the result; ssh's options go in --rsh 'ssh %s%s'",
+                  *value == '-' ? "" : "-o ", value);
+    if (letter == 'r' && *value == '-')
+        cli_usage("-r takes a reducer, not '%s'; hosts are always shown by their names", value);
+    if (letter != 'w')
+        return;
+    if (strcmp(value, "-") == 0)
+        cli_usage("-w - is pdsh's or clush's: use --hostfile -");
+    if (strcmp(value, "@*") == 0)
+        cli_usage("@* is clush's: use -a");
+    if (*value == '-' || strstr(value, ",-"))
+        cli_usage("%s: a host name cannot start with '-'; to leave hosts out, use -x or a!b",
+                  value);
 }

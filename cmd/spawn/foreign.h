@@ -6,3 +6,5 @@
 /* Each exits with advice if it is given such an option: a letter of those, or a word as typed. */
 void foreign_refuse_letter(int letter);
 void foreign_refuse_word(const char *word);
+/* Exits with advice if one of our options has a value that only their meaning of it explains. */
+void foreign_refuse_value(int letter, const char *value);

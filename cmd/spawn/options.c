@@ -205,8 +205,6 @@ static void display_choose(struct run_options *run, enum display display)
 
 static bool output_option(struct run_options *run, int option)
 {
-    if (option == 'o' && optarg[0] == '-' && optarg[1])
-        cli_usage("-o names the file of the result; ssh's options go in --rsh 'ssh %s'", optarg);
     if (option == OPTION_OUTDIR)
         run->outdir = optarg;
     else if (option == OPTION_FAILED)
@@ -335,6 +333,7 @@ static int option_next(struct run_options *run, int argc, char **argv)
     foreign_refuse_word(argv[optind]);
     int option = cli_option(argc, argv, letters, long_options);
     foreign_refuse_letter(option);
+    foreign_refuse_value(option, optarg);
     return option == 't' ? OPTION_CONNECT_TIMEOUT : option;
 }
 
@@ -361,6 +360,8 @@ void spawn_options_read(struct spawn_options *options, int argc, char **argv)
             run->paths[run->path_count++] = argv[optind++];
     if (run->copying == COPY_OUT && !run->destination)
         run->destination = common_folder(run->paths, run->path_count);
+    options->words = argv + 1;
+    options->command = argv + optind;
     options_check(options, optind < argc);
     if (!options->prompts)
         run_prepare(&options->run, argv + optind, options->via != NULL);

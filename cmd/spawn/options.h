@@ -5,6 +5,7 @@
 #include "cmd/spawn/where.h"
 
 struct spawn_options {
+    char *const *words, *const *command; /* the arguments, and the first that is no option */
     struct where where;
     struct run_options run;
     const char *hold, *via; /* the socket of a held tree, or NULL */

@@ -1,8 +1,8 @@
 /* Each line is a run by a client of its own, so that its failure or interruption ends only that. */
 #include "cmd/spawn/prompt.h"
 
-#include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,6 +11,7 @@
 
 #include "base/io.h"
 #include "cmd/spawn/hosts.h"
+#include "cmd/spawn/lasting.h"
 #include "cmd/spawn/report.h"
 #include "cmd/spawn/root.h"
 #include "cmd/spawn/signals.h"
@@ -35,11 +36,23 @@ static _Noreturn void line_execute(struct spawn_options *options, const char *so
     exit(status);
 }
 
-static int line_run(struct spawn_options *options, const char *socket, char *line)
+/* Leaves no trace of a run, on the screen or in the files that the options name. */
+static void results_discard(struct run_options *run)
+{
+    int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(null, STDOUT_FILENO);
+    dup2(null, STDERR_FILENO);
+    *run = (struct run_options){
+        .shell = run->shell, .sudo_user = run->sudo_user, .job.timeout = run->job.timeout};
+}
+
+static int line_run(struct spawn_options *options, const char *socket, char *line, bool is_quiet)
 {
     pid_t child = fork();
     if (child < 0)
         cli_fail("cannot start the run: %s", strerror(errno));
+    if (child == 0 && is_quiet)
+        results_discard(&options->run);
     if (child == 0)
         line_execute(options, socket, line);
     int status = 0;
@@ -100,30 +113,57 @@ static enum typed command_read(struct client *client, struct buffer *command)
     return typed;
 }
 
-static bool command_is_cd(struct span command)
+static void folders_copy(struct folders *to, const struct folders *from)
 {
-    return strncmp(command.data, "cd", 2) == 0 && isspace((unsigned char)command.data[2]) &&
-           strcspn(command.data, ";&|\n") >= command.length;
+    to->current.length = to->previous.length = 0;
+    buffer_put(&to->current, from->current.data, from->current.length);
+    buffer_put(&to->previous, from->previous.data, from->previous.length);
 }
 
-/* `moves` has the cd commands so far. A host where one fails runs nothing in another folder. */
-static int command_run(struct spawn_options *options, const char *socket, struct span command,
-                       struct buffer *moves)
+/* A move holds if any host can make it. One that cannot then runs nothing in another folder. */
+static int move_run(const struct spawn_options *options, const char *socket, struct folders *next,
+                    struct folders *folders, bool is_quiet)
 {
-    bool is_cd = command_is_cd(command);
-    const char *target = is_cd ? command.data + 2 + strspn(command.data + 2, " \t") : "";
-    bool starts_anew = is_cd && strchr("/~\n", *target);
-    struct buffer script = {0};
-    buffer_put(&script, moves->data, starts_anew ? 0 : moves->length);
-    buffer_put(&script, "{ ", is_cd ? 2 : 0);
-    buffer_put(&script, command.data, command.length);
-    buffer_put_text(&script, is_cd ? "\n} > /dev/null || exit 125\n" : "");
     struct spawn_options own = *options;
-    own.run.gives_worst_exit &= !is_cd;
-    int status = line_run(&own, socket, buffer_string(&script));
-    if (is_cd && (status == STATUS_COMPLETE || status == STATUS_PARTIAL)) {
-        moves->length = 0;
-        buffer_put(moves, script.data, script.length);
+    own.run.gives_worst_exit = false;
+    int status = line_run(&own, socket, buffer_string(&next->current), is_quiet);
+    if (status != STATUS_COMPLETE && status != STATUS_PARTIAL)
+        return status;
+    folders_copy(folders, next);
+    return is_quiet ? STATUS_COMPLETE : status;
+}
+
+static void script_put(struct folders *folders, struct span command, struct buffer *script)
+{
+    bool looks_back = folders->current.length && memmem(command.data, command.length, "cd -", 4);
+    if (looks_back)
+        buffer_printf(script, "tbon_back=$(\n%spwd) || exit 125\n",
+                      buffer_string(&folders->previous));
+    buffer_put(script, folders->current.data, folders->current.length);
+    buffer_put_text(script, looks_back ? "OLDPWD=$tbon_back\n" : "");
+    buffer_put(script, command.data, command.length);
+}
+
+/* A command that does more than cd runs as it was typed, and its cd is then tried alone. */
+static int command_run(struct spawn_options *options, const char *socket, struct span command,
+                       struct folders *folders)
+{
+    static struct folders next;
+    struct buffer script = {0};
+    script_put(folders, command, &script);
+    folders_copy(&next, folders);
+    struct lasting lasting =
+        lasting_find(buffer_string(&script) + script.length - command.length, &next);
+    int status = STATUS_USAGE;
+    if (lasting.only_sets) {
+        cli_warn("not run: it would not last; put it on one line with the command that needs it");
+    } else if (lasting.moves && !lasting.does_more) {
+        status = move_run(options, socket, &next, folders, false);
+    } else {
+        status = line_run(options, socket, script.data, false);
+        if (lasting.loses_move ||
+            (lasting.moves && move_run(options, socket, &next, folders, true)))
+            cli_warn("that change of folder does not last; give cd a line of its own");
     }
     buffer_free(&script);
     return status;
@@ -155,7 +195,8 @@ static void hosts_announce(const struct client *client, const struct where *wher
 int prompt_run(struct spawn_options *options)
 {
     static struct client client;
-    static struct buffer socket, line, moves;
+    static struct buffer socket, line;
+    static struct folders folders;
     if (options->via) {
         buffer_put_text(&socket, options->via);
         root_connect(&client, options->via);
@@ -177,7 +218,7 @@ int prompt_run(struct spawn_options *options)
         if (memchr(command.data, '\033', command.length))
             cli_warn("not run: the line has an arrow or Esc key in it; rlwrap adds line editing");
         else
-            status = command_run(options, buffer_string(&socket), command, &moves);
+            status = command_run(options, buffer_string(&socket), command, &folders);
     }
     client_disconnect(&client);
     client_free(&client);
