@@ -13,8 +13,8 @@ beside_mlpack "$what" '-j 1 -b 25'
 beside_mlpack "$what" '-b 25' 100
 index_holds "$what"
 tbon-cat -o points.npy points.csv
-bench_faster "$what, -b 25 from .npy" "$(bench_seconds 'meanshift -b 25 --to csv points.npy' 9)" \
-    'from CSV' "$our_seconds" 2
+times=$(bench_in_turn 'meanshift -b 25 --to csv points.npy' 'meanshift -b 25 --to csv points.csv' 9)
+bench_faster "$what, -b 25 from .npy" "${times% *}" 'from CSV' "${times#* }" 2
 
 cat > peer.py << 'END'
 import numpy, sklearn.cluster
@@ -45,8 +45,8 @@ piped() {
     echo "for _ in \$(seq $1); do cat points.csv; done | meanshift -b 25"
 }
 bench_value '100,000,000 points from a pipe, memory' MB "$(bench_megabytes "$(piped 100)")" '<' 32
-bench_ratio '100,000,000 points from a pipe' s "$(bench_seconds "$(piped 100)" 1)" \
-    10,000,000 "$(bench_seconds "$(piped 10)")" '<=' 11
+times=$(bench_in_turn "$(piped 100)" "$(piped 10)" 3)
+bench_ratio '100,000,000 points from a pipe' s "${times% *}" 10,000,000 "${times#* }" '<=' 11
 bench_value '100,000,000 distinct points from a pipe, memory' MB \
     "$(bench_megabytes "peaks-synth --points $(bench_size 100000000) --to csv | meanshift -b 25")" \
     '<' 32
