@@ -5,7 +5,9 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 TBON_BUILD=${TBON_BUILD:-$ROOT/build}
 export PATH=$TBON_BUILD/bin:$TBON_BUILD/t/tools:$PATH:$ROOT/build/unpacked/usr/bin LC_ALL=C
 # A sanitizer's report must not pass for one of our own exit statuses.
-export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 TSAN_OPTIONS=exitcode=99
+export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+# By default every program that has started a thread would sleep for a second as it exits.
+export TSAN_OPTIONS=exitcode=99:atexit_sleep_ms=0
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return

@@ -15,7 +15,7 @@ table() {
 }
 
 @test "a lone outlier beside a long cloud has size 1, unless --nearest is given" {
-    draw 1 'for (i = 0; i < 10000; i++) print 5 * g(), 0.3 * g(); print 6, 7' > points.csv
+    draw 1 "for (i = 0; i < $(amount 10000 2000); i++) print 5 * g(), 0.3 * g(); print 6, 7" > points.csv
     for exact in '' --exact; do
         equal "$(rows meanshift -b 1.5 $exact points.csv | awk -F, '$5 > 6 { print $2 }')" 1
     done
@@ -24,7 +24,7 @@ table() {
 }
 
 @test "sizes count the labels" {
-    draw 1 'for (i = 0; i < 1500; i++) print 3 * g(), g(), g() / 2, g() / 2' > points.csv
+    draw 1 "for (i = 0; i < $(amount 1500 300); i++) print 3 * g(), g(), g() / 2, g() / 2" > points.csv
     for options in '-c 1,2 -b 0.4' '-c 1,2 -b 1 --kernel flat' '-b 0.6' '-b 0.6 --nearest' ''; do
         # shellcheck disable=SC2086
         meanshift $options points.csv > peaks.rec

@@ -28,7 +28,7 @@ fifteen_touching() {
 }
 
 @test "five Gaussians in 16 dimensions are five clusters, also under the estimate" {
-    gaussians 16 2000 > points.csv
+    gaussians 16 "$(amount 2000 400)" > points.csv
     recovers 0.95
     equal "$(count meanshift --exclude 17 points.csv)" 5
     h=$(rows meanshift --estimate --exclude 17 points.csv)
@@ -36,6 +36,7 @@ fifteen_touching() {
 }
 
 @test "touching Gaussians keep their number when rows are dropped or noise is added" {
+    only_statistics
     fifteen_touching > points.csv
     equal "$(count meanshift points.csv)" 15
     for phase in 0 7 13; do
@@ -46,6 +47,7 @@ fifteen_touching() {
 }
 
 @test "rings, spirals and clusters of unequal density are found whole" {
+    only_statistics
     draw 1 'for (i = 0; i < 900; i++) {
         t = 6.2832 * u(); r = 1 + i % 2; print r * cos(t) + g() / 20, r * sin(t) + g() / 20, i % 2 }' > points.csv
     recovers 0.99
@@ -71,6 +73,7 @@ fifteen_touching() {
 }
 
 @test "a ring in background noise stays in one piece" {
+    only_statistics
     for seed in 1 2 3 4 5 6 7 8; do
         draw $seed 'for (i = 0; i < 750; i++) {
                 t = 6.2832 * u(); r = 4.3 + 0.7 * u(); print r * cos(t), r * sin(t) }
@@ -80,6 +83,7 @@ fifteen_touching() {
 }
 
 @test "the peak of a small Gaussian is near its middle, and that of a ring is on the ring" {
+    only_statistics
     draw 1 'for (i = 0; i < 2000; i++) print g() + i % 10 * 20, g()' > points.csv
     all_near "$(centres meanshift points.csv | sort -g)" "$(seq -f %g,0 0 20 180)" 0.3
     draw 1 'for (i = 0; i < 900; i++) { t = 6.2832 * u(); print cos(t) + g() / 20, sin(t) + g() / 20 }' > points.csv
@@ -87,6 +91,7 @@ fifteen_touching() {
 }
 
 @test "uniform points are one cluster for 19 seeds of 20, and that is said" {
+    only_statistics
     for row in 'u()' 'u(), u()' 'u(), u(), u(), u(), u()'; do
         for seed in $(seq 20); do
             draw "$seed" "for (i = 0; i < 1000; i++) print $row" | count meanshift 2>> said
@@ -129,14 +134,14 @@ fifteen_touching() {
 }
 
 @test "many clusters of a few points each are told apart, and none is split" {
-    for size in 3 5 10; do
+    for size in $(cases 3 10 5); do
         for row in 'g() + c * 200' 'g() + c * 200, g()' 'g() + c % 5 * 200, g() + int(c / 5) * 200, g()'; do
             draw 1 "for (i = 0; i < 20 * $size; i++) { c = i % 20; print $row }" > points.csv
-            equal "$(sizes meanshift points.csv)" "$(yes $size | head -n 20 | xargs)"
+            equal "$(sizes meanshift points.csv)" "$(yes "$size" | head -n 20 | xargs)"
         done
     done
-    for seed in 1 2 3 4 5 6; do
-        equal "$(draw $seed 'for (i = 0; i < 200; i++) print u() + i % 20 * 10, u()' | count meanshift)" 20
+    for seed in $(cases 1 2 3 4 5 6); do
+        equal "$(draw "$seed" 'for (i = 0; i < 200; i++) print u() + i % 20 * 10, u()' | count meanshift)" 20
     done
 }
 
@@ -158,8 +163,8 @@ fifteen_touching() {
 
 @test "--peaks gives as many as are asked for" {
     fifteen_touching > points.csv
-    for wanted in 1 4 15 20; do
-        equal "$(count meanshift --peaks $wanted points.csv)" $wanted
+    for wanted in $(cases 1 15 20 4); do
+        equal "$(count meanshift --peaks "$wanted" points.csv)" "$wanted"
     done
     draw 1 'for (i = 0; i < 600; i++) print g() + (i % 3 == 1) * 30 + (i % 3 == 2) * 500' > points.csv
     equal "$(sizes meanshift --peaks 2 points.csv)" '400 200'
@@ -167,9 +172,9 @@ fifteen_touching() {
 }
 
 @test "a tree gives the bits of one machine in one step, with or without a full sample" {
-    fifteen_touching > points.csv
+    fifteen_touching | sed -n "1,$(amount 3000 600)p" > points.csv
     deal 5 1 points.csv
-    for options in '' '--sample 1000' '-b 0.1 --column-scale sd' '--peaks 3 --min-size 5'; do
+    for options in '' "--sample $(amount 1000 200)" '-b 0.1 --column-scale sd' '--peaks 3 --min-size 5'; do
         # shellcheck disable=SC2086
         meanshift -j 1 $options points.csv > one.rec
         tbon-spawn -n 5 -k 2 -r peaks-merge -- "meanshift $options shard\$TBON_RANK.csv" > tree.rec

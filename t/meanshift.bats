@@ -139,7 +139,7 @@ recovers() {
 
 @test "every vector kernel and thread count gives the same bytes" {
     for dimensions in 2 3 9; do
-        blobs --points 3000 --dimensions "$dimensions"
+        blobs --points "$(amount 3000 300)" --dimensions "$dimensions"
         for options in '' '--kernel flat' '--kernel quadratic --exact' '--kernel triangular' \
             --adaptive; do
             read -ra command <<< "meanshift -b 120 $options points.csv"
@@ -186,6 +186,7 @@ recovers() {
 }
 
 @test "the estimate finds the clusters that a person would see" {
+    only_statistics
     for shape in '--clusters 2' '--clusters 16' '--clusters 40 --sigma 10' \
         '--clusters 4 --dimensions 1' '--dimensions 8'; do
         # shellcheck disable=SC2086

@@ -28,7 +28,7 @@ same_as_whole() {
 @test "any sharding and any tree give one process's bytes, for every kernel" {
     seed=0
     for dimensions in 1 2 3 6; do
-        rows peaks-synth --points 3000 --clusters 6 --dimensions "$dimensions" > points.csv
+        rows peaks-synth --points "$(amount 3000 300)" --clusters 6 --dimensions "$dimensions" > points.csv
         for options in '-b 30' '-b 90 --kernel flat' '-b 90 --kernel triangular --min-density 9'; do
             deal 5 $((++seed)) points.csv
             # shellcheck disable=SC2086

@@ -82,3 +82,20 @@ at_least() {
     printf 'expected at least %s, not %s\n' "$2" "$1" >&2
     return 1
 }
+
+# cases WORD...: the words, one a line. A sanitizer, which is slow, gets only the last.
+cases() {
+    [ -z "${TBON_SANITIZED-}" ] || shift $(($# - 1))
+    printf '%s\n' "$@"
+}
+
+# only_statistics: a test that takes the paths of others, on more points or seeds, needs no sanitizer.
+only_statistics() {
+    [ -z "${TBON_SANITIZED-}" ] || skip 'other tests take the same paths'
+}
+
+# amount FULL SMALL: the second under a sanitizer, and otherwise the first.
+amount() {
+    [ -z "${TBON_SANITIZED-}" ] || shift
+    echo "$1"
+}

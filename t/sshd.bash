@@ -35,7 +35,7 @@ PasswordAuthentication no
 UsePAM no
 StrictModes no
 PidFile none
-SetEnv PATH=/usr/bin:/bin ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 TSAN_OPTIONS=exitcode=99
+SetEnv PATH=/usr/bin:/bin ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 TSAN_OPTIONS=exitcode=99:atexit_sleep_ms=0
 EOF
     # From OpenSSH 9.8, sshd runs other programs of its package.
     for helper in session auth; do
