@@ -56,6 +56,16 @@ outputs_check() {
     outputs_check research.txt
 }
 
+@test "rows that resemble notes or totals are kept, and notes that resemble rows are not" {
+    outputs_check lookalikes.txt
+}
+
+@test "a conflict between two parts of one input says so" {
+    printf '%s\n' 'k;v' 'a;1,5' 'b;2,5' 'c;1.500' 'd;3,25' |
+        fails 1 'but another part of stdin' \
+            tbon-spawn -n 4 --stdin split -r 'tbon-reduce sum:v' cat
+}
+
 @test "a lone column is a list, unless its first line stands out" {
     outputs_check lists.txt
 }

@@ -155,12 +155,19 @@ static const char *const remedies[] = {
 static int conflict_refuse(const struct question *question, struct answer *known,
                            struct span answer, const struct origin *origin, struct error *error)
 {
-    struct buffer name = {0}, text = {0};
+    struct buffer first = {0}, name = {0}, text = {0};
     origin_put_name(origin, &name);
-    side_put(&text, question, buffer_span(&known->text), buffer_string(&known->origin));
+    if (span_equal(buffer_span(&name), buffer_span(&known->origin))) {
+        name.length = 0;
+        buffer_printf(&name, "another part of %s", buffer_string(&known->origin));
+        buffer_put_text(&first, "one part of ");
+    }
+    buffer_put_text(&first, buffer_string(&known->origin));
+    side_put(&text, question, buffer_span(&known->text), buffer_string(&first));
     buffer_put_text(&text, ", but ");
     side_put(&text, question, answer, buffer_string(&name));
     error_describe(error, false, "%s; %s", buffer_string(&text), remedies[question->topic]);
+    buffer_free(&first);
     buffer_free(&name);
     buffer_free(&text);
     return -1;

@@ -6,6 +6,7 @@
 #include "text/dialect.h"
 #include "text/names.h"
 #include "text/notes.h"
+#include "text/quoted_commas.h"
 #include "text/summaries.h"
 #include "text/types.h"
 #include "text/vocabulary.h"
@@ -291,6 +292,11 @@ static int print_check(const struct choice *choice, struct error *error)
     struct span text = {choice->start->text, choice->start->length};
     const char *elision = chosen_rows_find_elision(&choice->chosen, text);
     const char *line = elision ? elision : chosen_rows_find_second_line(&choice->chosen);
+    if (choice->options->header != HEADER_ABSENT && line_heads_mail_queue(text))
+        return error_set(error,
+                         "%s: each entry has several lines; read the output of postqueue -j, or "
+                         "give --no-header to read all lines as rows",
+                         choice->start->file);
     if (!line)
         return footer_check(choice, error);
     error_describe(error, false, "%s; have the table written as CSV",
@@ -321,6 +327,9 @@ static int layout_fill(struct choice *choice, struct error *error)
     if (choice->options->header != HEADER_ABSENT)
         chosen_rows_drop_notes(chosen, choice->start->extent == START_IS_ALL);
     layout->marks = marks_guess(chosen_range(chosen), layout->dialect.delimiter);
+    if (layout->has_quoted && layout->dialect.delimiter == ',' &&
+        quoted_commas_group(chosen_range(chosen)))
+        layout->marks.thousands = ',';
     if (print_check(choice, error) < 0 || totals_drop(choice, error) < 0)
         return -1;
     columns_name(choice);

@@ -88,12 +88,19 @@ static bool is_padded_with_tabs(const struct outline *outline)
             outline->sample.rows[0].filled == outline->sample.rows[1].filled);
 }
 
-/* As databases write them: 1|ann|10. A log has only a few bars, with blanks beside them. */
-static bool has_table_bars(const struct sample_row *row)
+/*
+ * As databases write them: 1|ann|10, or with a blank on both sides of every cell. A log has only a
+ * few bars, with blanks beside them, and its lines are not indented.
+ */
+static bool has_table_bars(const struct sample *sample)
 {
     enum { LOG_FIELDS_MAX = 5 };
+    const struct sample_row *row = sample->rows;
     struct span first = row_text(row, 0);
-    if (row->width > LOG_FIELDS_MAX)
+    size_t indented = 0;
+    while (indented < sample->row_count && *row[indented].line.data == ' ')
+        indented++;
+    if (row->width > LOG_FIELDS_MAX || indented == sample->row_count)
         return true;
     return row->width > 1 && !memchr(first.data, ' ', first.length) &&
            !memmem(row->line.data, row->line.length, " |", 2);
@@ -107,7 +114,7 @@ static struct score delimited_score(const struct outline *outline)
     double share = regular_share(outline);
     bool headed = header && is_divided(header, delimiter);
     bool needs_header = delimiter == '|' && !outline->sample.dialect.bordered &&
-                        !(share == 1 && has_table_bars(outline->sample.rows));
+                        !(share == 1 && has_table_bars(&outline->sample));
     if (!share || is_padded_with_tabs(outline) ||
         (needs_header && !(headed && outline->header_fits && header->filled > 1)))
         return (struct score){0};

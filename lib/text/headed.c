@@ -60,7 +60,8 @@ static void names_take(struct headed_table *table, const struct sample_row *head
     if (!first->quoted && first->text.length > 1 && *first->text.data == '#')
         first->text = (struct span){first->text.data + 1, first->text.length - 1};
     sample_row_fill(&table->names, fields, width + labels);
-    table->short_rows = shorter * 2 > table->rows.count;
+    table->short_rows = shorter * 2 > table->rows.count ||
+                        (delimiter == '\t' && shorter > 1 && shorter * 3 > table->rows.count);
     free(fields);
 }
 

@@ -54,6 +54,27 @@ static bool row_is_alphabet(const struct sample_row *row)
     return row->width > 1;
 }
 
+/*
+ * Whether the row's numbers are the labels of the rows under it, as in a matrix of distances. A
+ * leaf may have only some of those rows, which must then have a colon after their labels.
+ */
+static bool row_names_rows_below(const struct sample_row *row, struct row_range below)
+{
+    if (!below.count || row->width < 3 || row_kind(row, 0) == CELL_NUMERAL ||
+        row->kinds[CELL_NUMERAL] + 1 != row->width || span_ends_with(row_text(row, 0), ':'))
+        return false;
+    for (size_t r = 0, column = 1; r < below.count; r++, column++) {
+        struct span label = row_text(&below.rows[r], 0);
+        bool has_colon = span_ends_with(label, ':');
+        label.length -= has_colon;
+        while (column < row->width && !span_equal(label, row_text(row, column)))
+            column++;
+        if (column >= row->width || (!has_colon && below.count + 1 != row->width))
+            return false;
+    }
+    return true;
+}
+
 /* How many of the user's names the row has. One with numbers in it must have them all. */
 static size_t names_found(const struct sample_row *row, const char *const *names)
 {
@@ -72,7 +93,8 @@ static bool is_sentence(const struct sample_row *row)
 bool row_may_be_header(const struct sample_row *row, const char *const *names)
 {
     if (is_sentence(row) ||
-        (row->width == 2 && row_value_count(row) && word_is_total(row_text(row, 0))))
+        (row->width == 2 && row_value_count(row) && word_is_total(row_text(row, 0))) ||
+        line_describes_track(row->line))
         return false;
     return !row->kinds[CELL_NUMERAL] || row_has_years(row) || row_counts_columns(row) ||
            row_is_series(row) || names_found(row, names);
@@ -270,6 +292,8 @@ struct header_evidence header_weigh(const struct header_trial *trial)
     cells_weigh(trial, &evidence);
     if (row->before_rule && !row->kinds[CELL_NUMERAL])
         evidence.points += POINTS_SURE + (int)row->width;
+    if (row_names_rows_below(row, trial->below))
+        evidence.points = MAX(evidence.points, 0) + POINTS_SURE + (int)row->width;
     if (row_is_alphabet(row))
         evidence.points += POINTS_LIKELY;
     if (row->width > 1 && stands_out_in_capitals(trial))

@@ -6,7 +6,7 @@
 /* A title or a footer has at most so many lines. */
 enum { NOTE_LINES_MAX = 4 };
 
-/* Units over numbers, or dashes. Where the labels are empty, one known unit speaks for the rest. */
+/* Units over numbers, or dashes. Where there are no labels, one known unit speaks for the rest. */
 static bool is_row_of_units(const struct headed_table *table, const struct sample_row *row)
 {
     size_t units = 0, others = 0;
@@ -17,19 +17,37 @@ static bool is_row_of_units(const struct headed_table *table, const struct sampl
         if (text.length && !is_unit && !(table->numeric[i] && row_kind(row, i) == CELL_WORD))
             return false;
         others += text.length && !is_unit;
-        units += is_unit && (table->numeric[i] || text.length > 2) &&
-                 !(others && row_kind(row, i) == CELL_MISSING);
+        units += is_unit && (table->numeric[i] ? row_kind(row, i) == CELL_WORD
+                                               : *text.data == '-' && text.length > 1);
     }
-    return units && table->names.width > 1 && (!others || !row_text(row, 0).length);
+    return units && table->names.width > 1 &&
+           (!others || !row_text(row, 0).length ||
+            (table->numeric[0] && word_is_unit(row_text(row, 0))));
+}
+
+/* Types are data too, unless they are in angle brackets, over numbers, or ruled off with the names.
+ */
+static bool is_row_of_types(const struct headed_table *table, const struct sample_row *row)
+{
+    bool stands_out = row->before_rule && !row->after_rule;
+    for (size_t i = 0; i < MIN(row->width, table->names.width); i++)
+        stands_out |=
+            word_is_type(row_text(row, i)) && (table->numeric[i] || *row_text(row, i).data == '<');
+    return stands_out && row_is_types(row);
 }
 
 /* Whether a row at the top goes on with the header: units, types, or the name of the labels. */
 static bool continues_header(const struct headed_table *table, const struct sample_row *row)
 {
-    bool names_labels = table->alignment.has_labels && row->filled == 1 &&
-                        row_kind(row, 0) == CELL_WORD && row[1].filled == table->names.width &&
+    enum word_class class = word_classify(row_text(row, 0));
+    bool has_labels = table->between_blanks
+                          ? table->alignment.has_labels
+                          : !row_text(&table->names, 0).length && table->names.width > 2 &&
+                                (class == WORD_NAME || class == WORD_NAME_MAYBE);
+    bool names_labels = has_labels && row->filled == 1 && row_kind(row, 0) == CELL_WORD &&
+                        row[1].filled == table->names.width &&
                         !span_ends_with(row_text(row, 0), ':');
-    return names_labels || row_is_types(row) || is_row_of_units(table, row);
+    return names_labels || is_row_of_types(table, row) || is_row_of_units(table, row);
 }
 
 /* As "Source: the census," is, or a comment that lacks the fields of a row. */

@@ -2,6 +2,7 @@
  */
 #include "text/outline.h"
 
+#include "text/footer.h"
 #include "text/line_filter.h"
 #include "text/names.h"
 #include "text/traits.h"
@@ -38,12 +39,12 @@ static struct row_range probe_range(const struct search *search, size_t first, s
         bool lacks_values = row_value_count(&rows[first]) && !row_value_count(&rows[end]);
         if (rows[end].after_gap ? other_width || lacks_values : other_width && lacks_values)
             break;
-        if (rows[end].after_banner || line_is_row_count(row_trimmed(&rows[end])))
+        if (rows[end].after_banner || line_is_footer(search->sample, end))
             break;
     }
-    bool is_footer = end > first && (line_is_row_count(row_trimmed(&rows[first])) ||
-                                     (rows[first].after_banner && !row_value_count(&rows[first])));
-    return sample_range(search->sample, first, is_footer ? first : end);
+    bool is_empty = end > first && (line_is_footer(search->sample, first) ||
+                                    (rows[first].after_banner && !row_value_count(&rows[first])));
+    return sample_range(search->sample, first, is_empty ? first : end);
 }
 
 static void candidate_make(struct candidate *candidate, const struct search *search,
@@ -106,6 +107,9 @@ static bool is_convincing(const struct candidate *candidate)
     bool set_off = header->after_gap || header->after_rule;
     if (!candidate_is_header(candidate) || candidate->evidence.named)
         return candidate_is_header(candidate);
+    if (candidate->table.between_blanks && header->kinds[CELL_NUMERAL] && !set_off &&
+        candidate->first > 3)
+        return false; /* the many lines above it are no title */
     if (!candidate->table.rows.count)
         return (points >= POINTS_WITHOUT_ROWS || header->after_banner) &&
                (set_off || candidate->table.alignment.padded);
@@ -174,6 +178,24 @@ static bool goes_on_from(const struct sample_row *row, const struct sample_row *
            (numerals ? numerals == above->kinds[CELL_NUMERAL] : row_is_types(row));
 }
 
+/* Whether a row right under a whole header may be data with words for numbers, as "naive,OOM" is.
+ */
+static bool may_be_first_row(const struct candidate *best, const struct sample_row *row)
+{
+    const struct sample_row *header = best->header;
+    if (!header || header + 1 != row || best->table.between_blanks || row->after_gap ||
+        row->before_rule || header->filled != row->width || row->kinds[CELL_NUMERAL])
+        return false;
+    for (size_t i = 0; i < row->width; i++) {
+        struct span text = row_text(row, i);
+        enum word_class class = word_classify(text);
+        if (class == WORD_NAME || class == WORD_NAME_MAYBE || memchr(text.data, ' ', text.length) ||
+            (i && span_equal(row_text(header, i), row_text(header, i - 1))))
+            return false;
+    }
+    return true;
+}
+
 /* Leaves the header of `best` NULL if there is none. */
 static void header_find(const struct search *search, struct candidate *best)
 {
@@ -192,6 +214,7 @@ static void header_find(const struct search *search, struct candidate *best)
         candidate_make(&tried, search, row, r + 1, r ? PROBE_LATER : PROBE_FIRST);
         bool is_header = r ? is_convincing(&tried) && titles_precede(search, &tried)
                            : first_row_is_header(search, &tried);
+        is_header &= tried.evidence.named || !may_be_first_row(best, row);
         if (!is_header && !outline->doubted && is_header_of_misfits(search, &tried))
             outline->doubted = row;
         if (is_header && (!best->header || candidate_rank(&tried) > candidate_rank(best))) {
@@ -207,6 +230,8 @@ static void header_find(const struct search *search, struct candidate *best)
 static bool is_title(const struct search *search, size_t r)
 {
     const struct sample_row *row = &search->sample->rows[r];
+    if (line_describes_track(row->line))
+        return true;
     struct row_range below = probe_range(search, r + 1, PROBE_LATER);
     size_t width = rows_measure(below).usual;
     if (!below.count || (row->width == width && (row->filled > 1 || width == 1)))
@@ -281,8 +306,6 @@ static bool is_remark(struct candidate *current, const struct sample_row *row, b
 {
     const struct headed_table *table = &current->table;
     struct row_match match = headed_table_match(&current->table, row);
-    if (line_is_row_count(row_trimmed(row)))
-        return true;
     if (row->bad_quote)
         return false;
     if (!table->between_blanks)
@@ -301,12 +324,13 @@ static void section_end(struct search *search, struct candidate *current, size_t
     section->end = end;
     for (size_t r = end; r > section->first;) {
         bool above_header = r == end && end < search->sample->row_count;
-        if (!is_remark(current, &rows[--r], above_header))
+        bool is_sure = line_is_footer(search->sample, --r);
+        if (!is_sure && !is_remark(current, &rows[r], above_header))
             break;
         bool set_off =
             rows[r].after_gap || (r > section->first &&
                                   (rows[r].after_rule || word_is_total(row_text(&rows[r - 1], 0))));
-        if (set_off || (other_follows && above_header) || line_is_row_count(row_trimmed(&rows[r])))
+        if (set_off || (other_follows && above_header) || is_sure)
             section->end = r;
     }
 }

@@ -38,8 +38,9 @@ void column_sums_add(struct column_sums *sums, const struct sample_row *row)
         if (!cell_amount(sums, row, i, &amount))
             continue;
         column->sum += amount;
-        column->largest = fmax(column->largest, amount);
-        column->count++;
+        column->largest = MAX(column->largest, amount);
+        column->smallest = column->count ? MIN(column->smallest, amount) : amount;
+        column->is_irregular |= amount != (double)++column->count;
         column->rounded |= row_kind(row, i) == CELL_QUANTITY;
         column->has_negative |= amount < 0;
     }
@@ -62,15 +63,24 @@ enum summary_label summary_label_of(const struct sample_row *row, size_t margin,
     return first > margin && !row->kinds[CELL_WORD] ? LABEL_EMPTY : LABEL_NONE;
 }
 
+/* That the third row's number is the sum of 1 and 2 says nothing, if it has other numbers. */
+static bool numbers_rows(const struct column_sums *sums, const struct sample_row *row, size_t i,
+                         double amount)
+{
+    return i == sums->margin && !sums->columns[i].is_irregular &&
+           amount == (double)sums->columns[i].count + 1 && row_value_count(row) > 1;
+}
+
 enum total_verdict total_judge(const struct column_sums *sums, const struct sample_row *row,
                                enum summary_label label)
 {
-    size_t numbers = 0, equal = 0, zeros = 0, beyond = 0, rows = 0;
+    size_t numbers = 0, equal = 0, zeros = 0, beyond = 0, below = 0, rows = 0;
     bool is_exact = label == LABEL_EMPTY || label == LABEL_HINT;
     for (size_t i = 0; i < sums->count; i++) {
         const struct column_sum *column = &sums->columns[i];
         double amount, expected = column->sum;
-        if (!column->count || !cell_amount(sums, row, i, &amount))
+        if (!column->count || !cell_amount(sums, row, i, &amount) ||
+            numbers_rows(sums, row, i, amount))
             continue;
         expected /= label == LABEL_AVERAGE ? (double)column->count : 1;
         double slack = column->rounded ? 0.1 : is_exact ? 1e-9 : 0.002;
@@ -79,21 +89,41 @@ enum total_verdict total_judge(const struct column_sums *sums, const struct samp
         equal += is_equal;
         zeros += is_equal && expected == 0;
         beyond += amount >= column->largest || span_ends_with(row_text(row, i), '%');
+        below += amount > 0 && amount < column->smallest;
         rows = MAX(rows, column->count);
     }
     /* The sum of two numbers may be a third by chance, and that of one is only a repeat. */
     bool all_equal = equal == numbers && equal > zeros;
+    bool may_be_chance = rows == 2 && equal == zeros + 1 && !sums->has_subtotals;
     if (label == LABEL_HINT)
         return equal > zeros && equal * 2 >= numbers && (rows > 1 || sums->has_subtotals)
-                   ? TOTAL_IS_SUMMARY
+                   ? (may_be_chance && !all_equal ? TOTAL_CONFLICTS : TOTAL_IS_SUMMARY)
                    : TOTAL_IS_DATA;
     if (label == LABEL_EMPTY && all_equal && rows == 2)
         return equal - zeros > 1 ? TOTAL_IS_SUMMARY : TOTAL_IN_DOUBT;
     if (label != LABEL_TOTAL)
         return all_equal && rows > 2 ? TOTAL_IS_SUMMARY : TOTAL_IS_DATA;
+    if (rows == 1 && equal * 2 <= numbers)
+        return TOTAL_IS_DATA;
     if (numbers && (equal > zeros || equal == numbers))
-        return TOTAL_IS_SUMMARY;
+        return may_be_chance && below ? TOTAL_CONFLICTS : TOTAL_IS_SUMMARY;
     return numbers && beyond == numbers && rows > 1 ? TOTAL_IN_DOUBT : TOTAL_IS_DATA;
+}
+
+size_t total_count_matches(const struct column_sums *sums, const struct sample_row *row)
+{
+    size_t matches = 0;
+    for (size_t i = 0; i < sums->count; i++) {
+        const struct column_sum *column = &sums->columns[i];
+        double amount;
+        if (!column->count || column->smallest == column->largest ||
+            !cell_amount(sums, row, i, &amount))
+            continue;
+        double rounding = memchr(row_text(row, i).data, '.', row_text(row, i).length) ? 0.01 : 1;
+        matches += fabs(amount - column->sum) < rounding ||
+                   fabs(amount - column->sum / (double)column->count) < rounding;
+    }
+    return matches;
 }
 
 /* Whether half the numbers are more than their columns so far, or with signs than any one cell. */

@@ -7,10 +7,11 @@
 /* The sums of a table's columns over some rows. */
 struct column_sums {
     struct column_sum {
-        double sum, largest;
+        double sum, largest, smallest;
         size_t count;
         bool rounded; /* some value has a unit, and so only two or three digits */
         bool has_negative;
+        bool is_irregular; /* its values are not 1, 2, 3, ... */
     } * columns;
     size_t count;
     struct decimal_marks marks;
@@ -19,7 +20,8 @@ struct column_sums {
     bool has_subtotals; /* some row such as "East Total" was a sum */
 };
 
-enum total_verdict { TOTAL_IS_DATA, TOTAL_IN_DOUBT, TOTAL_IS_SUMMARY };
+/* A row in doubt is refused only as the last one; a row whose evidence conflicts, anywhere. */
+enum total_verdict { TOTAL_IS_DATA, TOTAL_IN_DOUBT, TOTAL_CONFLICTS, TOTAL_IS_SUMMARY };
 
 /* What a row is labelled, in its first or last cell. A hint is "All" or "East Total". */
 enum summary_label { LABEL_NONE, LABEL_EMPTY, LABEL_HINT, LABEL_TOTAL, LABEL_AVERAGE };
@@ -33,6 +35,8 @@ enum summary_label summary_label_of(const struct sample_row *row, size_t margin,
 /* Judges a labelled row against the sums of all the rows that it would sum up. */
 enum total_verdict total_judge(const struct column_sums *sums, const struct sample_row *row,
                                enum summary_label label);
+/* How many of the row's numbers are the sum or the mean of a column whose values differ. */
+size_t total_count_matches(const struct column_sums *sums, const struct sample_row *row);
 /* Judges a labelled row when the sums are those of only the first of the rows above it. */
 enum total_verdict late_total_judge(const struct column_sums *sums, const struct sample_row *row,
                                     enum summary_label label);

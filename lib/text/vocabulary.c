@@ -179,6 +179,23 @@ bool line_announces_rows(struct span line)
            memcmp(line.data + line.length - 6, " items", 6) == 0;
 }
 
+static bool span_begins(struct span text, const char *start)
+{
+    return text.length >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
+}
+
+bool line_describes_track(struct span line)
+{
+    return (span_begins(line, "track ") && span_has(line, "=")) ||
+           span_begins(line, "browser position ") || span_begins(line, "browser hide ");
+}
+
+bool line_heads_mail_queue(struct span line)
+{
+    return span_begins(line, "-Queue ID-") || span_begins(line, "----Queue ID-") ||
+           span_begins(line, "-----Q-ID-");
+}
+
 bool line_ends_series(struct span line)
 {
     return span_has(line, ", dtype: ") || (line.length > 7 && !memcmp(line.data, "dtype: ", 7));
@@ -208,5 +225,5 @@ bool line_is_row_count(struct span line)
         return span_equal(rest, span_of(" rows)")) || span_equal(rest, span_of(" row)")) ||
                span_has(rest, " rows affected)") || span_has(rest, " rows x ");
     return span_has(rest, " listed.") || span_has(rest, " in set") ||
-           span_has(rest, " rows selected");
+           span_has(rest, " rows selected") || span_has(rest, " row selected");
 }

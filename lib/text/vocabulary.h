@@ -36,6 +36,10 @@ bool word_is_clock(struct span word);
 
 /* These take a line without the blanks at its ends. "Found 3 items" announces rows. */
 bool line_announces_rows(struct span line);
+/* The settings for a genome browser above a BED file's rows. */
+bool line_describes_track(struct span line);
+/* The header of mailq, each of whose entries has several lines. */
+bool line_heads_mail_queue(struct span line);
 /* Whether it is the last that pandas prints of a series: "dtype: int64". */
 bool line_ends_series(struct span line);
 /* Whether it says that further rows are not shown. */
