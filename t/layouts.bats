@@ -107,6 +107,7 @@ leaves_conflict() {
     leaves_conflict 'give the column by its name' sum:2 'size,used\n1,2\n' 'used,size\n3,4\n'
     leaves_conflict '--header or --no-header' '-g 1 count' 'code\n200\n' '200\ntimeout\n404\nx\n'
     leaves_conflict '--header or --no-header' count 'NAME SIZE\na 1\n' 'no pools available\n'
+    leaves_conflict '--header or --no-header' count 'node  0  1\n  0: 10 21\n' 'node  0  1\n'
     leaves_conflict 'decimal mark' sum:v 'k;v\na;1.234,50\n' 'k;v\na;2.000\n'
     leaves_conflict 'name a column' count '{"n":1,"items":[{"k":7},{"k":8}]}\n' \
         '{"n":2,"items":[{"k":7}]}\n{"n":3,"items":[]}\n'

@@ -9,6 +9,7 @@
 #include "table/columns.h"
 #include "table/value.h"
 #include "text/names.h"
+#include "text/series.h"
 
 static void lowered_put(struct buffer *out, const char *name)
 {
@@ -106,10 +107,11 @@ void claims_make(struct text_layout *layout, const struct outline *outline,
                  const char *const *names, bool sure)
 {
     enum header_verdict verdict = outline->evidence.verdict;
-    /* Words alone may be a title and a header, from a leaf that has no rows. */
+    /* Words alone, or a series, may be a title and a header, from a leaf that has no rows. */
     bool ends_with_values = row_value_count(&outline->sample.rows[outline->sample.row_count - 1]);
+    bool is_lone_series = outline->sample.row_count == 1 && row_is_series(outline->sample.rows);
     header_claim(layout, sure || verdict == VERDICT_HEADER ||
-                             (verdict == VERDICT_DATA && ends_with_values));
+                             (verdict == VERDICT_DATA && ends_with_values && !is_lone_series));
     if (layout->has_header && outline->sections->first < outline->sample.row_count) {
         names_claim(layout, names);
         full_names_claim(layout, names);
