@@ -140,9 +140,9 @@ screen_has() {
     configure "$SSHD_DIR/home/relay"
     for line in '127.0.0.%h' '127.0.0."%h"'; do
         configure . 'Host 0? ?' "HostName $line" 'User relay'
-        for hosts in 01,02 1,2; do
-            run -3 --separate-stderr spawn -w $hosts -k 1 echo ran
-            equal "$output" "${hosts%,*}: ran"
+        # Nothing listens at 127.0.0.2.
+        for hosts in 02,01 2,1; do
+            fails 3 "unreachable: ${hosts%,*}" spawn -w relay,$hosts -k 1 true
         done
     done
 }
