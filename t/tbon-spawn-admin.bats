@@ -177,10 +177,11 @@ teardown() {
     mkdir -p 'a/b;c' d
     said=$(printf '%s\n' 'cd a && false' 'touch 1' "cd 'b;c'; cd .. # cd d" 'touch 2' \
         'mkdir new 2>&1 && cd new' 'touch 3' '(cd ..; true); echo "; cd .."; cd .. | cat' 'touch 4' \
+        'cat << "E"; cd ..' 'cd /' E 'echo $((1 << 2)); cd new' 'case a in a) cd .. ;; esac' \
         'for i in 1; do cd ..; done' 'x=..; cd $x' 'cd typo; true' 'D=/x E="a b"' 'export D' 'D=5 touch 5' |
         script -qec 'tbon-spawn -n 1' /dev/null)
     equal "$(find . -type f | sort)" ./a/1 ./a/2 ./a/new/{3,4,5}
-    equal "$(grep -c 'does not last' <<< "$said") $(grep -c 'not run' <<< "$said")" '3 2'
+    equal "$(grep -c 'does not last' <<< "$said") $(grep -c 'not run' <<< "$said")" '4 2'
 }
 
 @test "at the prompt, cd - goes back to the folder before" {

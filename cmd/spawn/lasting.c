@@ -21,14 +21,33 @@ static const char *unit_skip(const char *at, bool is_quoted)
     return at + (close && *at);
 }
 
-/* The end of the simple command that begins here, or the start of its comment. */
-static const char *simple_end(const char *start)
+/* Passes the lines of a here-document, given what follows its "<<". */
+static const char *document_skip(const char *at, const char *word)
+{
+    struct buffer last = {0};
+    word += *word == '-';
+    for (word += strspn(word, BLANKS); !strchr(BLANKS "\n;&|<>", *word); word++)
+        buffer_put(&last, word, !strchr("'\"\\", *word));
+    for (bool is_last = false; *at && !is_last; at += *at != '\0') {
+        at += strspn(at, "\t");
+        struct span line = {at, strcspn(at, "\n")};
+        is_last = span_equal(line, buffer_span(&last));
+        at += line.length;
+    }
+    buffer_free(&last);
+    return at;
+}
+
+/* The end of the simple command or pattern that begins here. It notes a here-document's word. */
+static const char *simple_end(const char *start, const char **document)
 {
     const char *at = start;
     for (char before = ' '; *at && !(*at == '#' && strchr(BLANKS, before));) {
         bool redirects = strchr("<>", before) || (*at == '&' && at[1] == '>');
-        if (strchr(";\n", *at) || (strchr("&|", *at) && !redirects))
+        if (strchr(";)\n", *at) || (strchr("&|", *at) && !redirects))
             break;
+        if (before != '<' && strncmp(at, "<<", 2) == 0 && at[2] != '<')
+            *document = at + 2;
         before = *at;
         at = unit_skip(at, false);
     }
@@ -95,9 +114,14 @@ struct lasting lasting_find(const char *command, struct folders *folders)
     struct lasting found = {.only_sets = true};
     int depth = 0;
     bool is_piped = false, is_alternative = false, has_commands = false;
-    for (const char *at = command; *(at += strspn(at, BLANKS "\n;"));) {
+    for (const char *at = command, *document = NULL; *(at += strspn(at, BLANKS));) {
+        if (*at == '\n') {
+            at = document ? document_skip(at + 1, document) : at + 1;
+            document = NULL;
+            continue;
+        }
         at = keywords_skip(at, &depth);
-        const char *end = simple_end(at);
+        const char *end = simple_end(at, &document);
         size_t length = (size_t)(end - at);
         bool is_list = *end && strchr("&|", *end) && end[1] == *end;
         bool is_apart = is_piped || (*end && strchr("&|", *end) && !is_list);
@@ -113,12 +137,9 @@ struct lasting lasting_find(const char *command, struct folders *folders)
         }
         has_commands |= length > 0;
         found.only_sets &= !length || (!is_apart && is_setting(at, end));
-        /* The lines of a here-document are not commands. */
-        if (memmem(at, length, "<<", 2) && !memmem(at, length, "<<<", 3))
-            break;
         is_alternative = is_list && *end == '|';
         is_piped = !is_list && *end == '|';
-        at = end + (*end == '#' ? strcspn(end, "\n") : (size_t)(*end != '\0') + is_list);
+        at = end + (strchr("#\n", *end) ? strcspn(end, "\n") : 1u + is_list);
     }
     found.only_sets &= has_commands;
     return found;
