@@ -172,10 +172,10 @@ leaves_ask() {
     [ $((right * 100)) -ge $((count * 90)) ]
 }
 
-@test "a usual name over a lone column is its header, unless it is in the list's order" {
+@test "a usual name over a lone column is its header, unless it is in a long list's order" {
     equal "$(printf '%s\n' name al bo | tbon-reduce count --to csv)" count 2
     equal "$(printf '%s\n' al bo | tbon-cat | tbon-reduce count --to csv)" count 2
-    equal "$(printf '%s\n' name src zoo | tbon-reduce count --to csv)" count 3
+    equal "$(printf '%s\n' name obj src tmp var zoo | tbon-reduce count --to csv)" count 6
     equal "$(printf '%s\n' title of the book | tbon-reduce count --to csv)" count 4
     printf '%s\n' user al bo | fails 1 'give --header or --no-header' tbon-reduce count
 }

@@ -221,10 +221,12 @@ END
 @test "input that only tbon-spawn could have read is not dropped in silence, and a loop's is left alone" {
     printf '%s\n' a b > list
     echo old > conf
-    for line in 'cat list | tbon-spawn -n 1 tee conf' 'tbon-spawn -n 1 tee "$PWD/conf" < conf'; do
+    for line in 'cat list | tbon-spawn -n 1 tee conf' 'tbon-spawn -n 1 tee "$PWD/conf" < conf' \
+        'cat list | tbon-spawn -n 1 "cat >conf"'; do
         fails 2 '--stdin all sends it' bash -c "$line; exit"
     done
     equal "$(cat conf)" old
+    fails 0 'stdin was not sent' bash -c 'tbon-spawn -n 1 "cat 2> /dev/null >&2" < list; exit'
     fails 0 'stdin was not sent' perl -e 'if (!fork) { open STDIN, "list"; exec @ARGV } wait' tbon-spawn -n 1 cat
     run -0 bash -c 'while read -r name; do tbon-spawn -N -n 1 "cat; echo $name" | cat; done < list
         cat list | while read -r name; do tbon-spawn -N -n 1 "cat; echo $name"; done

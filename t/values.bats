@@ -37,11 +37,10 @@ sorted() {
 3MB=3000000
 0B=0
 -2K=-2048
-50.00g=53687091200
-<1.50t=1649267441664
 EOF
     refused 'is not a number' 12Q
     refused 'is not a number' 500g
+    refused 'is not a number' 12.50g
     refused 'is not a number' 1G2K
 }
 

@@ -97,11 +97,41 @@ static bool parent_keeps(const struct stat *input)
     return parent_may_read(input);
 }
 
+static bool redirects_to_file(const char *text)
+{
+    for (const char *at = text; (at = strchr(at, '>'));) {
+        at += strspn(at, "> ");
+        if (*at != '&' && strncmp(at, "/dev/", strlen("/dev/")) != 0)
+            return true;
+    }
+    return false;
+}
+
+static bool has_word(const char *text, const char *word)
+{
+    for (const char *at = text; (at = strstr(at, word)); at++)
+        if ((at == text || strchr(" /|;&(", at[-1])) && strchr(" ", at[strlen(word)]))
+            return true;
+    return false;
+}
+
+/* Whether the command could replace a file with its empty input. */
+static bool command_may_store(char *const *words)
+{
+    for (; words && *words; words++)
+        if (redirects_to_file(*words) || has_word(*words, "tee") || has_word(*words, "dd") ||
+            has_word(*words, "sponge") || has_word(*words, "crontab") ||
+            strstr(*words, "/dev/stdin"))
+            return true;
+    return false;
+}
+
 void unsent_refuse(const struct spawn_options *options)
 {
     struct stat input;
     if (fstat(STDIN_FILENO, &input) != 0 || !(S_ISFIFO(input.st_mode) || S_ISREG(input.st_mode)) ||
-        !parent_is_shell() || parent_keeps(&input) || stdin_is_named(options, &input))
+        !command_may_store(options->command) || !parent_is_shell() || parent_keeps(&input) ||
+        stdin_is_named(options, &input))
         return;
     poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, WRITER_WAIT_MS);
     if (stdin_has_data(&input))

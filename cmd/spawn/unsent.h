@@ -3,7 +3,7 @@
 
 #include "cmd/spawn/options.h"
 
-/* Before such a run: exits if a shell has piped or redirected data to this program alone. */
+/* Before such a run: exits if a shell gives data to us alone, and the command may empty a file. */
 void unsent_refuse(const struct spawn_options *options);
-/* After it: warns of data that came late, or from another kind of parent. */
+/* After it: warns of any other data that only this program could have read. */
 void unsent_warn(const struct spawn_options *options);

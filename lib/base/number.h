@@ -33,7 +33,7 @@ enum number_kind number_parse_styled(struct span text, struct number_style style
 /*
  * Reads a number that has a unit. Sizes are bytes: 21G, 3.7Gi and "40558 MiB" in powers of 1024,
  * and kB, MB and GB in powers of 1000. Durations are seconds: 250ms, 5m30s, 1-02:03:04. A whole
- * result is a NUMBER_INT. As lvs and top write them, 50.00g and <1.50t are sizes too.
+ * result is a NUMBER_INT. Where a size is expected, so are 50.00g and <1.50t, as lvs writes them.
  */
 enum number_kind number_parse_quantity(struct span text, struct number_style style,
                                        struct number *number);

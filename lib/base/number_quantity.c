@@ -148,13 +148,7 @@ static bool magnitude_parse(struct span text, struct number_style style, struct 
         return clock_parse(text, &number->real);
     if (!amount_parse(term.amount, style.point, &amount))
         return false;
-    /* A whole number of g is likelier to be grams. */
-    bool has_point = memchr(term.amount.data, style.point, term.amount.length);
-    if (term.unit.length == 1 && *term.unit.data &&
-        strchr(style.size  ? "mgtp"
-               : has_point ? "gtp"
-                           : "",
-               *term.unit.data))
+    if (style.size && term.unit.length == 1 && *term.unit.data && strchr("mgtp", *term.unit.data))
         unit = size_unit((struct span){&(char){(char)(*term.unit.data - 'a' + 'A')}, 1});
     if (!rest.length && !unit && span_equal(term.unit, span_of("m"))) {
         number->unit = UNIT_NONE;

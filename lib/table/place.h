@@ -11,6 +11,7 @@ struct decimal_marks {
     bool comma_may_group; /* 1,234 is ambiguous */
     bool point_may_group; /* 1.234 is ambiguous */
     char thousands;       /* the mark that other numbers show to separate thousands, or 0 */
+    bool small_units;     /* 4.00m and 50.00g are sizes, and not minutes or grams */
 };
 
 struct place {

@@ -138,8 +138,8 @@ static enum number_kind quantity_parse(struct span text, struct decimal_marks ma
     if (is_ambiguous(amount, marks) ||
         (has_comma && !marks.commas && text_may_be_grouped(amount, ',')))
         return NUMBER_INVALID;
-    return number_parse_quantity(text, (struct number_style){.point = has_comma ? ',' : '.'},
-                                 number);
+    struct number_style style = {.point = has_comma ? ',' : '.', .size = marks.small_units};
+    return number_parse_quantity(text, style, number);
 }
 
 /* 01:20:01 PM or 1:20 PM, as the seconds of its day. */

@@ -124,6 +124,8 @@ bool text_is_banner(const char *line)
     struct span text = span_trimmed(line, rawmemchr(line, '\n'));
     if (is_digit(*line))
         return memmem(text.data, text.length, "  LINUX RESTART", strlen("  LINUX RESTART"));
+    if (strncmp(line, "==> ", 4) == 0) /* head and tail, before each of several files */
+        return memcmp(text.data + text.length - 3, "<==", 3) == 0;
     size_t left = strspn(line, "-="), right = 0;
     while (right < text.length && text.data[text.length - 1 - right] == *line)
         right++;

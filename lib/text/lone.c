@@ -94,7 +94,15 @@ enum header_verdict lone_column_verdict(const struct header_trial *trial)
     bool in_order = view.orders & orders_of(word, next);
     bool is_listing = in_order && view.unique == view.count && !(view.all & TRAIT_BLANK) &&
                       !(differs && class == WORD_NAME && (traits_of(word) & TRAIT_CAPITAL));
-    if (is_listing || (view.names * 10 > view.count && !differs))
+    bool among_names = view.names * 10 > view.count;
+    /* But a usual name is first by chance among a few, and host comes before n1 among any. */
+    if (is_listing && class != WORD_OTHER && !among_names) {
+        if (view.all & ~traits_of(word) & TRAIT_DIGIT)
+            return class == WORD_NAME ? VERDICT_LIKELY_HEADER : VERDICT_UNDECIDED;
+        if (class == WORD_NAME && view.count < ENTRIES_TELLING)
+            return VERDICT_UNDECIDED;
+    }
+    if (is_listing || (among_names && !differs))
         return VERDICT_LIKELY_DATA;
     /* Commands print names in capitals. A README may come first too, but no file comes twice. */
     bool in_capitals = traits_of(word) & ~view.any & TRAIT_ALL_CAPITALS;

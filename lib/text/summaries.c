@@ -145,7 +145,7 @@ static enum total_verdict row_judge(const struct summary_search *search, size_t 
     if (label == LABEL_AVERAGE && chosen->model && chosen->model->alignment.grid.clocked)
         return TOTAL_IS_SUMMARY;
     if (label == LABEL_TOTAL && is_last && r > 0 && row->after_gap && !row[-1].after_gap)
-        return TOTAL_IS_SUMMARY;
+        return total_is_too_small(search->all, row) ? TOTAL_CONFLICTS : TOTAL_IS_SUMMARY;
     if (r == 0 && (label == LABEL_TOTAL || (label == LABEL_HINT && search->is_all)))
         return top_total_judge(search);
     if (label == LABEL_EMPTY && !(is_last && search->all->has_labels))

@@ -110,6 +110,20 @@ enum total_verdict total_judge(const struct column_sums *sums, const struct samp
     return numbers && beyond == numbers && rows > 1 ? TOTAL_IN_DOUBT : TOTAL_IS_DATA;
 }
 
+bool total_is_too_small(const struct column_sums *sums, const struct sample_row *row)
+{
+    size_t numbers = 0, smaller = 0;
+    for (size_t i = 0; i < sums->count; i++) {
+        const struct column_sum *column = &sums->columns[i];
+        double amount;
+        if (!column->count || !cell_amount(sums, row, i, &amount))
+            continue;
+        numbers++;
+        smaller += !column->has_negative && amount < column->largest;
+    }
+    return numbers && smaller == numbers;
+}
+
 size_t total_count_matches(const struct column_sums *sums, const struct sample_row *row)
 {
     size_t matches = 0;

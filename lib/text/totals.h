@@ -40,5 +40,7 @@ size_t total_count_matches(const struct column_sums *sums, const struct sample_r
 /* Judges a labelled row when the sums are those of only the first of the rows above it. */
 enum total_verdict late_total_judge(const struct column_sums *sums, const struct sample_row *row,
                                     enum summary_label label);
+/* Whether each number is less than one of its column, which a total could not be. */
+bool total_is_too_small(const struct column_sums *sums, const struct sample_row *row);
 /* Sets the error for a row that is in doubt; the caller adds the place. Returns -1. */
 int total_refuse(struct error *error);

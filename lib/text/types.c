@@ -130,9 +130,30 @@ static void column_type_guess(struct text_layout *layout, struct row_range rows,
             numerals && !has_float && !has_text ? COLUMN_INT : COLUMN_FLOAT;
 }
 
+/* Whether a column is as LVM writes sizes. top has small letters too, but beside bare KiB. */
+static bool has_small_units(struct row_range rows, size_t column, const char *name)
+{
+    if (!strcasestr(name, "size"))
+        return false;
+    size_t found = 0;
+    for (size_t r = 0; r < rows.count; r++) {
+        struct span text = row_text(&rows.rows[r], column);
+        if (row_kind(&rows.rows[r], column) == CELL_MISSING || span_equal(text, span_of("0")))
+            continue;
+        const char *unit = text.data + text.length - 1;
+        if (text.length < strlen("1.00g") || !*unit || !strchr("kmgtp", *unit) ||
+            (unit[-3] != '.' && unit[-3] != ','))
+            return false;
+        found += *unit != 'm';
+    }
+    return found > 0;
+}
+
 void types_guess(struct text_layout *layout, struct row_range rows)
 {
     bool all_numeric = true;
+    for (size_t column = 0; column < layout->column_count; column++)
+        layout->marks.small_units |= has_small_units(rows, column, layout->fields[column].name);
     layout->any_types = memory_new(layout->column_count, sizeof *layout->any_types);
     for (size_t column = 0; column < layout->column_count; column++) {
         column_type_guess(layout, rows, column);

@@ -37,7 +37,7 @@ static const char values[] =
     "master head headnode login gateway bastion controller manager frontend ";
 
 static const char nothings[] =
-    " n/a #n/a null none <none> <unknown> (null) nil ? -- _ unknown missing #div/0! "
+    " n/a #n/a null none <none> <unknown> (none) (null) nil ? -- _ unknown missing #div/0! "
     "#value! #ref! #num! #name? ";
 
 static const char prose[] = " the is are was were be been has have not of for with and an that "
@@ -95,7 +95,7 @@ bool word_is_unit(struct span word)
 {
     bool bracketed = word.length > 2 && ((*word.data == '(' && word.data[word.length - 1] == ')') ||
                                          (*word.data == '[' && word.data[word.length - 1] == ']'));
-    return bracketed || list_has(units, word);
+    return (bracketed && !list_has(nothings, word)) || list_has(units, word);
 }
 
 bool word_is_type(struct span word)
