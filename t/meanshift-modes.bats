@@ -72,6 +72,17 @@ fifteen_touching() {
     recovers 0.97
 }
 
+@test "even discs and balls that touch are parted at their waists, and a bent band is not" {
+    draw 1 'for (i = 0; i < 1200; i++) {
+        t = 6.2832 * u(); r = sqrt(u()); print i % 3 * 2 + r * cos(t), r * sin(t), i % 3 }' > points.csv
+    recovers 0.95
+    draw 1 'while (i < 600) { x = 2 * u() - 1; y = 2 * u() - 1; z = 2 * u() - 1
+        if (x * x + y * y + z * z < 1) { i++; print x + i % 2 * 1.9, y, z, i % 2 } }' > points.csv
+    recovers 0.95
+    equal "$(draw 1 'while (i < 1500) { x = 3 * u(); y = 4 * u()
+        if (x < 0.7 || x > 2.3 || y < 0.7) { i++; print x, y } }' | count meanshift)" 1
+}
+
 @test "a ring in background noise stays in one piece" {
     only_statistics
     for seed in 1 2 3 4 5 6 7 8; do

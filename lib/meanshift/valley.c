@@ -1,6 +1,7 @@
 /*
  * The points' first principal components are cut into 2, 3, ... cells by k-means. Two cells are
- * linked unless the points in a tube through their centres thin out between them. The first
+ * linked unless the points in a tube through their centres thin out between them, or else
+ * unless their outline has a waist. The first
  * division whose cells are not all linked is taken. If there is none, slabs are tried, and then the
  * cells again with all the components made equally wide.
  */
@@ -12,6 +13,7 @@
 #include "base/memory.h"
 #include "meanshift/significance.h"
 #include "meanshift/slab.h"
+#include "meanshift/waist.h"
 #include "points/principal.h"
 #include "points/stable_math.h"
 
@@ -32,6 +34,7 @@ struct cells {
     uint32_t *labels;
     double *depths; /* of the points, as in terrain.h, once they are needed */
     double dimension;
+    bool thins; /* some tube has a dip in its counts, as one through a waist would */
 };
 
 static void centres_update(struct cells *cells)
@@ -204,7 +207,9 @@ static bool tube_has_valley(struct cells *cells, const uint8_t *places, double n
         right = windows[STEPS + start] > windows[right] ? STEPS + start : right;
     }
     double high = fmin(windows[left], windows[right]), low = windows[floor];
-    if (valley_score(high, low) <= needed)
+    double score = valley_score(high, low);
+    cells->thins |= score > needed / 2;
+    if (score <= needed)
         return false;
     /* A bend or a neck has few points too, but they are as close together as any. */
     double summit = fmax(window_depth(cells, places, left), window_depth(cells, places, right));
@@ -252,6 +257,10 @@ static size_t cells_link(struct cells *cells, double needed, uint32_t *labels)
     }
     free(places);
     size_t found = forest_number(groups, count);
+    if (found == 1 && cells->thins && cells->points.dimensions > 1) {
+        waists_link(&cells->points, cells->labels, &cells->centres, needed, groups);
+        found = forest_number(groups, count);
+    }
     for (size_t i = 0; found > 1 && i < cells->points.count; i++)
         labels[i] = groups[cells->labels[i]];
     return found;
