@@ -137,7 +137,7 @@ static int list_rows(void *context, unsigned worker, const struct batch *batch, 
     }
     if (batch->table > 0)
         return part_rows(&list->part, batch, error);
-    if (coordinates_read(&list->coordinates, batch, &list->peaks, error) < 0)
+    if (coordinates_append(&list->coordinates, batch, &list->peaks, error) < 0)
         return -1;
     return numbers_read(list, batch, error);
 }

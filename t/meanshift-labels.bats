@@ -88,6 +88,24 @@ END
     equal "$(table bytes,x,y '1e9 + int(u() * 1e9)' | header meanshift)" bytes,x,y
 }
 
+@test "a column of sizes is said to be left out, and is bytes when it is named" {
+    printf '%s\n' x,mem 1,900 1,1K 1,2M > points.csv
+    equal "$(header meanshift -b 1 points.csv 2> said)" x
+    contains "$(cat said)" 'without mem (not plain numbers)'
+    equal "$(rows meanshift -b 1000 -c mem --label points.csv)" 1,900,0 1,1024,0 1,2097152,1
+}
+
+@test "a coordinate or a weight that mixes units is refused" {
+    printf '%s\n' x,t 1,2G 1,250ms > points.csv
+    fails 1 'points.csv:3: column t mixes' meanshift -c t points.csv
+    fails 1 'column t mixes' meanshift -c x --weight t points.csv
+    fails 1 'column t mixes' tbon-kmeans --clusters 1 -c t points.csv
+    fails 1 'column t mixes' peaks-label <(printf '%s\n' t 1) points.csv
+    { echo %CPU,RES && yes 0.5,900000 | head -n 50000 && echo 0.5,1.2G; } > top.csv
+    fails 1 'column RES mixes sizes with bare numbers' meanshift -b 1 top.csv
+    equal "$(printf '%s\n' %CPU,RES 1,0 1,1.5G | sizes meanshift -b 1 -c RES)" '1 1'
+}
+
 @test "--exclude leaves columns out" {
     table a,x,y 'u()' > points.csv
     equal "$(header meanshift --exclude a,3 points.csv)" x

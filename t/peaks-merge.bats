@@ -153,3 +153,7 @@ same_as_whole() {
     equal "$(peaks-merge --to csv a.rec b.rec)" wave,leaves,peak,size,density,x \
         0,2,0,4,4,1 1,2,0,2,2,7 1,2,1,2,2,19
 }
+
+@test "a stored sample that cannot account for its weight is refused" {
+    fails 1 'make the parts again' peaks-merge "$ROOT/t/samples/v1-repeats.rec"
+}

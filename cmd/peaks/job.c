@@ -105,6 +105,20 @@ static int columns_settle(struct run *run, const struct batch *batch, struct err
     return result;
 }
 
+static int points_take(struct run *run, const struct batch *batch, struct point_set *points,
+                       struct error *error)
+{
+    const struct coordinates *coordinates = &run->job->coordinates;
+    struct converted_batch numbers;
+    int result = coordinates_convert(coordinates, batch, &numbers, error);
+    if (result == 0)
+        result = coordinates_read(coordinates, &numbers.batch, points, error);
+    if (result == 0 && run->job->label)
+        held_rows_add(&run->held, &numbers.batch, coordinates);
+    converted_batch_free(&numbers);
+    return result;
+}
+
 static int run_rows(void *context, unsigned worker, const struct batch *batch, struct error *error)
 {
     struct run *run = context;
@@ -119,11 +133,8 @@ static int run_rows(void *context, unsigned worker, const struct batch *batch, s
                          "%s: not the records that meanshift writes (text has no density in it; "
                          "--clusters merges a table of centres)",
                          batch->origin->file);
-    if (columns_settle(run, batch, error) < 0 ||
-        coordinates_read(&job->coordinates, batch, &own->points, error) < 0)
+    if (columns_settle(run, batch, error) < 0 || points_take(run, batch, &own->points, error) < 0)
         return -1;
-    if (job->label)
-        held_rows_add(&run->held, batch, &job->coordinates);
     if (run->summarising) {
         if (!own->row_count) {
             struct parameters parameters = parameters_of_rows(job);
@@ -208,7 +219,9 @@ static int labels_answer(struct run *run, struct writer *writer, const struct wa
     progress_clear();
     notes.sizes_estimated = false;
     notes_tell(&notes, &run->part, mark);
-    int result = held_rows_write(&run->held, writer, &run->part.space, &solution, error);
+    int result = result_check(&notes, error);
+    if (result == 0)
+        result = held_rows_write(&run->held, writer, &run->part.space, &solution, error);
     solution_free(&solution);
     point_set_free(&room);
     return result;

@@ -58,13 +58,17 @@ int label_rows(struct writer *writer, const struct table *table, const struct ba
     size_t column = label_column(table), count = MAX(table->field_count, column + 1);
     int64_t *labels = memory_new(batch->row_count, sizeof *labels);
     struct column *columns = memory_new(count, sizeof *columns);
+    struct converted_batch numbers;
+    int result = coordinates_convert(coordinates, batch, &numbers, error);
     for (size_t i = 0; i < count; i++)
-        columns[i] =
-            i == column ? (struct column){.type = COLUMN_INT, .values = labels} : batch->columns[i];
-    int result = labels_find(batch, coordinates, solution, most, labels, error);
+        columns[i] = i == column ? (struct column){.type = COLUMN_INT, .values = labels}
+                                 : numbers.batch.columns[i];
+    if (result == 0)
+        result = labels_find(&numbers.batch, coordinates, solution, most, labels, error);
     if (result == 0)
         result = writer_rows(
             writer, &(struct batch){.row_count = batch->row_count, .columns = columns}, error);
+    converted_batch_free(&numbers);
     free(columns);
     free(labels);
     return result;

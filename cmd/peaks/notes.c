@@ -13,9 +13,6 @@ void notes_tell(const struct result_notes *notes, const struct part *part,
                 const struct wave_mark *mark)
 {
     const struct parameters *parameters = &part->parameters;
-    if (notes->weight_ratio < 0.8 || notes->weight_ratio > 1.25)
-        cli_warn("much of the weight is in rows that repeat, which a stored sample kept or dropped "
-                 "together: peaks may be missing or of the wrong size; make the parts again");
     if (notes->all_windows_empty)
         cli_warn("no seed has a point in its window; try other --seeds or a larger -b");
     if (!wave_is_whole_tree(mark))

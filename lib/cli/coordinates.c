@@ -211,6 +211,13 @@ static int space_adopt(struct coordinates *coordinates, const struct choice *cho
         space->names[j] = coordinates->of_centres ? name_from_result(name) : memory_string(name);
     }
     coordinates->provisional = !coordinates->column_list && !coordinates->of_centres && !space->geo;
+    for (size_t i = 0; coordinates->provisional && i < choice->table->field_count; i++) {
+        const struct field *field = &choice->table->fields[i];
+        if (field->type == COLUMN_TEXT && !choice->excluded[i] && field->name[0] != '_' &&
+            !(coordinates->weight_name && i == coordinates->weight_index) &&
+            coordinates->passed_over.length < 200)
+            buffer_printf(&coordinates->passed_over, ", %s (not plain numbers)", field->name);
+    }
     return coordinates->scale_list && !coordinates->provisional
                ? scales_read(space, coordinates->scale_list, error)
                : 0;
@@ -266,26 +273,26 @@ int coordinates_on_schema(struct coordinates *coordinates, struct schema *schema
         return result < 0 ? error_prefix(error, "%s", schema->origin->file) : 0;
     }
     coordinates->indexes = choice.indexes;
-    for (size_t j = 0; j < choice.count; j++)
-        schema->projections[choice.indexes[j]] = PROJECT_FLOAT;
-    if (coordinates->weight_name)
-        schema->projections[coordinates->weight_index] = PROJECT_FLOAT;
+    coordinates->field_count = choice.table->field_count;
+    coordinates_project(coordinates, schema, choice.count);
     return 0;
 }
 
-static void roles_report(const struct space *space, const char *const *roles)
+static void roles_report(struct coordinates *coordinates, const char *const *roles)
 {
+    const struct space *space = &coordinates->space;
     const char *rank = getenv("TBON_RANK");
     if (rank && strcmp(rank, "0") != 0)
         return;
     struct buffer used = {0}, left = {0};
     for (size_t j = 0; j < space->column_count; j++)
-        if (roles[j])
-            buffer_printf(&left, "%s%s (%s)", left.length ? ", " : "", space->names[j], roles[j]);
+        if (roles && roles[j])
+            buffer_printf(&left, ", %s (%s)", space->names[j], roles[j]);
         else if (used.length < 200)
             buffer_printf(&used, "%s%s", used.length ? ", " : "", space->names[j]);
+    buffer_printf(&left, "%s", buffer_string(&coordinates->passed_over));
     cli_warn("the coordinates are %s%s, without %s; -c chooses others", buffer_string(&used),
-             used.length < 200 ? "" : " and so on", buffer_string(&left));
+             used.length < 200 ? "" : " and so on", buffer_string(&left) + strlen(", "));
     buffer_free(&used);
     buffer_free(&left);
 }
@@ -312,7 +319,7 @@ int coordinates_settle(struct coordinates *coordinates, const struct batch *batc
     const char *roles[DIMENSIONS_MAX];
     size_t kept = coordinates_guess_roles(coordinates, batch, roles);
     if (kept && kept < space->column_count && !scales_count_all(coordinates)) {
-        roles_report(space, roles);
+        roles_report(coordinates, roles);
         for (size_t j = 0, place = 0; j < space->column_count; j++) {
             if (roles[j]) {
                 free(space->names[j]);
@@ -322,6 +329,8 @@ int coordinates_settle(struct coordinates *coordinates, const struct batch *batc
             coordinates->indexes[place++] = coordinates->indexes[j];
         }
         space->column_count = kept;
+    } else if (coordinates->passed_over.length) {
+        roles_report(coordinates, NULL);
     }
     return coordinates->scale_list ? scales_read(space, coordinates->scale_list, error) : 0;
 }
@@ -330,5 +339,7 @@ void coordinates_free(struct coordinates *coordinates)
 {
     space_free(&coordinates->space);
     free(coordinates->indexes);
+    unit_watch_free(coordinates->units);
+    buffer_free(&coordinates->passed_over);
     column_list_free(&coordinates->given);
 }

@@ -46,8 +46,10 @@ struct coordinates {
 
     size_t *indexes;  /* in the current input; NULL if it has no coordinates */
     bool provisional; /* the space has all the numeric columns, until coordinates_settle */
-    size_t weight_index;
-    struct column_list given; /* the columns of -c, and then the weight */
+    size_t weight_index, field_count;
+    struct unit_watch *units;  /* which units the columns have shown */
+    struct buffer passed_over; /* the first input's columns of text, for the report */
+    struct column_list given;  /* the columns of -c, and then the weight */
 };
 
 /* Takes one of the options above, with optarg; false if it is none of them. */
@@ -69,6 +71,26 @@ int coordinates_settle(struct coordinates *coordinates, const struct batch *batc
 /* Sets for each of the space's columns what else it is, or NULL, and counts the NULLs. */
 size_t coordinates_guess_roles(const struct coordinates *coordinates, const struct batch *batch,
                                const char **roles);
+
+/* A batch whose coordinates and weight are numbers, although they may have been written as 2G. */
+struct converted_batch {
+    struct batch batch;
+    const struct batch *original;
+    struct column *columns; /* its own, if any was converted */
+    size_t count;
+};
+
+/* Sets the projections of the first `count` indexes, and of the weight. */
+void coordinates_project(struct coordinates *coordinates, struct schema *schema, size_t count);
+/*
+ * Gives the batch that the functions below take. A column that mixes units is an error. Threads may
+ * call it at once. The result is to be freed after a failure too.
+ */
+int coordinates_convert(const struct coordinates *coordinates, const struct batch *batch,
+                        struct converted_batch *converted, struct error *error);
+void converted_batch_free(struct converted_batch *converted);
+void unit_watch_free(struct unit_watch *watch);
+
 /* Whether a row lacks a coordinate or its weight. */
 bool coordinates_have_gap(const struct coordinates *coordinates, const struct batch *batch,
                           size_t row);
@@ -79,6 +101,9 @@ bool coordinates_have_gap(const struct coordinates *coordinates, const struct ba
  */
 int coordinates_read(const struct coordinates *coordinates, const struct batch *batch,
                      struct point_set *points, struct error *error);
+/* The same for a batch that is not converted yet. */
+int coordinates_append(const struct coordinates *coordinates, const struct batch *batch,
+                       struct point_set *points, struct error *error);
 /* All the points of the files, or stdin, in order. Failures exit. */
 struct point_set coordinates_load(struct coordinates *coordinates, struct tables *tables,
                                   char *const *paths, size_t path_count);

@@ -123,6 +123,17 @@ int coordinates_read(const struct coordinates *coordinates, const struct batch *
     return 0;
 }
 
+int coordinates_append(const struct coordinates *coordinates, const struct batch *batch,
+                       struct point_set *points, struct error *error)
+{
+    struct converted_batch numbers;
+    int result = coordinates_convert(coordinates, batch, &numbers, error);
+    if (result == 0)
+        result = coordinates_read(coordinates, &numbers.batch, points, error);
+    converted_batch_free(&numbers);
+    return result;
+}
+
 struct loading {
     struct coordinates *coordinates;
     struct point_set points;
@@ -140,7 +151,7 @@ static int loading_rows(void *context, unsigned worker, const struct batch *batc
     struct loading *loading = context;
     if (coordinates_settle(loading->coordinates, batch, error) < 0)
         return -1;
-    return coordinates_read(loading->coordinates, batch, &loading->points, error);
+    return coordinates_append(loading->coordinates, batch, &loading->points, error);
 }
 
 struct point_set coordinates_load(struct coordinates *coordinates, struct tables *tables,

@@ -105,6 +105,14 @@ const struct point_set *result_solve(struct part *part, bool from_children, stru
     return points;
 }
 
+int result_check(const struct result_notes *notes, struct error *error)
+{
+    if (notes->weight_ratio >= 0.8 && notes->weight_ratio <= 1.25)
+        return 0;
+    return error_set(error, "much of the weight is in rows that repeat, which a stored sample "
+                            "without strata kept or dropped together; make the parts again");
+}
+
 int result_fill(struct part *part, const struct result_options *options, struct builder *table,
                 struct result_notes *notes, struct error *error)
 {
@@ -114,7 +122,9 @@ int result_fill(struct part *part, const struct result_options *options, struct 
     const struct point_set *points =
         result_solve(part, options->from_children, &room, &solution, notes);
     int result = 0;
-    if (points->count > INT32_MAX)
+    if (result_check(notes, error) < 0)
+        result = -1;
+    else if (points->count > INT32_MAX)
         result = error_set(error, "%zu points are over the limit of %d", points->count, INT32_MAX);
     else if (points->count && parameters->goal == GOAL_BANDWIDTH)
         builder_float(table, 0, bandwidth_estimate(points, parameters->kernel.shape).best);

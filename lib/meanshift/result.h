@@ -20,6 +20,9 @@ struct result_notes {
     size_t peak_count;      /* with those that are too small to be shown */
 };
 
+/* Fails if the summary cannot account for its weight, so that peaks may be missing. */
+int result_check(const struct result_notes *notes, struct error *error);
+
 /* Makes the part's points into a solution, and returns them as part_point_set does. */
 const struct point_set *result_solve(struct part *part, bool from_children, struct point_set *room,
                                      struct solution *solution, struct result_notes *notes);
