@@ -111,7 +111,7 @@ void channel_detach(struct channel *channel, double seconds)
     buffer_free(&channel->unsent);
     buffer_free(&channel->said);
     buffer_free(&channel->heard);
-    channel->image.length = 0;
+    channel->image.length = channel->image_wanted = 0;
 }
 
 void channel_begin(void *context, struct link *link)

@@ -29,7 +29,8 @@ struct channel {
 
     /* The rest is used only while connecting. */
     struct buffer heard;
-    struct span image; /* what is left to send of the self-copy */
+    struct span image;   /* what is left to send of the self-copy */
+    size_t image_wanted; /* how much of that the host has asked for */
     unsigned attempts;
     double first_at;
     bool was_to_run, is_proxy;

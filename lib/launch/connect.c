@@ -217,8 +217,11 @@ static void signal_take(struct channel *channel, int letter, bool ends_line)
                      "take -t or RequestTTY out of it",
                      true);
     } else if (letter >= SIGNAL_SEND && letter < SIGNAL_SEND + BUILDS_MAX) {
-        channel->image =
-            copy_build(&channel->owner->node->settings, (unsigned)(letter - SIGNAL_SEND));
+        if (channel->image.length == 0)
+            channel->image =
+                copy_build(&channel->owner->node->settings, (unsigned)(letter - SIGNAL_SEND));
+        channel->image_wanted =
+            MIN(channel->image_wanted + COPY_PIECE_BYTES, channel->image.length);
         if (channel->image.length == 0)
             connect_fail(channel, "its relay has no build for its processor", true);
     } else if (letter == SIGNAL_RUN) {
@@ -257,9 +260,11 @@ void connect_hear(struct channel *channel, struct span bytes)
 /* Progress renews the deadline, so that a slow connection does not time out. */
 void connect_send_image(struct channel *channel)
 {
-    size_t sent = watch_write(&channel->out, channel->image);
+    size_t sent =
+        watch_write(&channel->out, (struct span){channel->image.data, channel->image_wanted});
     if (sent == 0)
         return;
+    channel->image_wanted -= sent;
     channel->image = (struct span){channel->image.data + sent, channel->image.length - sent};
     channel->deadline = loop_now() + channel->owner->node->settings.connect_timeout;
 }

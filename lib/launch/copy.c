@@ -27,15 +27,21 @@ static const char script[] =
     "whole() { [ -x \"$1\" ] && [ \"$(PATH=$tools; cksum < \"$1\")\" = \"$sum $size\" ]; }\n"
     "run() { say R; exec \"$1/$key/tbon\" tbon-spawn --node=remote; }\n"
     "cached() { own \"$1\" && whole \"$1/$key/tbon\" && run \"$1\"; }\n"
+    "pieces() {\n"
+    "  left=$size; while [ $left -gt 0 ]; do\n"
+    "    say $build >&3; head -c $((left < piece ? left : piece)); left=$((left - piece))\n"
+    "  done\n"
+    "}\n"
     "receive() (\n"
     "  umask 077; PATH=$tools; new=$1/$key/new.$nonce\n"
-    "  mkdir -p \"$1\" && own \"$1\" && chmod 700 \"$1\" && mkdir -p \"$1/$key\" || exit\n"
+    "  [ ! -e \"$1\" ] || { own \"$1\" && chmod 700 \"$1\"; } || exit\n"
+    "  mkdir -p \"$1/$key\" && own \"$1\" || exit\n"
     "  trap 'rm -f \"$new\"' 0\n"
     "  : > \"$new\" && chmod 700 \"$new\" && [ -x \"$new\" ] || exit\n"
-    "  say $build; head -c $size | { cat > \"$new\" || cat > /dev/null; }\n"
+    "  pieces | { cat > \"$new\" || cat > /dev/null; }\n"
     "  whole \"$new\" && \"$new\" --link || exit\n"
     "  ln \"$new\" \"$1/$key/tbon\" || whole \"$1/$key/tbon\" || mv -f \"$new\" \"$1/$key/tbon\"\n"
-    ") 2> /dev/null\n"
+    ") 2> /dev/null 3>&1\n"
     "install() { receive \"$1\" && run \"$1\"; }\n"
     "each() {\n"
     "  [ -z \"$HOME\" ] || $1 \"${XDG_CACHE_HOME:-$HOME/.cache}/tbon\"\n"
@@ -173,7 +179,7 @@ void copy_script(const struct settings *settings, struct buffer *out)
 {
     unsigned long long nonce = 0;
     getentropy(&nonce, sizeof nonce);
-    buffer_printf(out, "{ nonce=%llx several=%s machine='Linux '", nonce,
+    buffer_printf(out, "{ nonce=%llx piece=%d several=%s machine='Linux '", nonce, COPY_PIECE_BYTES,
                   settings->build_count > 1 ? "yes" : "");
     shell_quote(out, settings->builds[0].machine);
     buffer_put_text(out, "\nchoose() { case $1 in\n");

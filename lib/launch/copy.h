@@ -6,8 +6,14 @@
 /* A host writes this before one of the letters below and a newline. Other output is ignored. */
 #define COPY_MARKER "@tbon-says:"
 
+/*
+ * A host asks for a build a piece at a time. If it were sent at once, ssh and sshd would each hold
+ * megabytes, in buffers that they copy and wipe for every packet while these grow.
+ */
+enum { COPY_PIECE_BYTES = 512 << 10 };
+
 enum copy_signal {
-    SIGNAL_SEND = '0',     /* plus the number of the build that it is waiting for */
+    SIGNAL_SEND = '0',     /* plus the number of the build whose next piece it is waiting for */
     SIGNAL_RUN = 'R',      /* it has the file, and is about to run it */
     SIGNAL_NODE = 'N',     /* from here on, the protocol */
     SIGNAL_PLAIN = 'P',    /* it cannot run the file */
