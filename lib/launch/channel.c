@@ -32,6 +32,7 @@ static void in_ready(void *owner)
     struct channel *channel = owner;
     struct node *node = channel->owner->node;
     struct span bytes = watch_read(&channel->in, SIZE_MAX);
+    watch_carry(&channel->in, bytes.length);
     if (channel->phase == CHANNEL_ROUTING)
         buffer_put(&channel->heard, bytes.data, bytes.length);
     else if (channel->phase == CHANNEL_CONNECTING)

@@ -16,10 +16,13 @@
 
 enum { READ_BYTES = 65536, EVENTS_MAX = 256, SPARE_DESCRIPTORS = 32 };
 
+/* A user's pipes share a limit, past which new ones are tiny, so only a few are widened. */
+enum { WIDEN_AFTER = 1 << 20, WIDE_PIPE = 512 << 10, WIDE_PIPES_MAX = 34 };
+
 static struct {
     int fd;
     double now, wake_at;
-    size_t open_count;
+    size_t open_count, wide_count;
     bool told_to_stop;
     struct watch signals;
 } loop;
@@ -105,7 +108,7 @@ void loop_reserve(int descriptors)
 
 void watch_open(struct watch *watch, int fd, void (*ready)(void *owner), void *owner)
 {
-    *watch = (struct watch){true, fd, INTEREST_NONE, ready, owner};
+    *watch = (struct watch){true, fd, INTEREST_NONE, ready, owner, 0};
     fcntl(fd, F_SETFL, O_NONBLOCK);
     loop.open_count++;
 }
@@ -130,6 +133,17 @@ void watch_close(struct watch *watch)
     close(watch->fd);
     watch->open = false;
     loop.open_count--;
+    loop.wide_count -= watch->carried == SIZE_MAX;
+}
+
+void watch_carry(struct watch *watch, size_t length)
+{
+    if (!watch->open || watch->carried >= WIDEN_AFTER || (watch->carried += length) < WIDEN_AFTER)
+        return;
+    if (loop.wide_count < WIDE_PIPES_MAX && fcntl(watch->fd, F_SETPIPE_SZ, WIDE_PIPE) >= 0) {
+        watch->carried = SIZE_MAX;
+        loop.wide_count++;
+    }
 }
 
 struct span watch_read(struct watch *watch, size_t most)
@@ -156,6 +170,7 @@ size_t watch_write(struct watch *watch, struct span bytes)
         watch_close(watch);
     else if (put < (ssize_t)bytes.length)
         watch_set(watch, INTEREST_WRITE);
+    watch_carry(watch, (size_t)MAX(put, 0));
     return (size_t)MAX(put, 0);
 }
 

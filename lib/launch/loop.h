@@ -12,6 +12,7 @@ struct watch {
     enum interest interest;
     void (*ready)(void *owner);
     void *owner;
+    size_t carried; /* bytes, counted until the pipe is widened */
 };
 
 int loop_start(struct error *error);
@@ -33,6 +34,8 @@ void watch_open(struct watch *watch, int fd, void (*ready)(void *owner), void *o
 void watch_set(struct watch *watch, enum interest interest);
 void watch_close(struct watch *watch);
 
+/* Counts bytes that have passed. A busy pipe is widened, so that its two ends wake less often. */
+void watch_carry(struct watch *watch, size_t length);
 /* At most `most` of the bytes that are there, until the next read. Closes at the end of input. */
 struct span watch_read(struct watch *watch, size_t most);
 /* How many bytes wait to be read. */
