@@ -18,7 +18,7 @@
 #include "launch/shell.h"
 #include "launch/sudo.h"
 
-enum { READ_BYTES = 1 << 16 };
+enum { READ_BYTES = 1 << 18 };
 
 static void problem_say(void *context, const char *text)
 {
@@ -117,7 +117,7 @@ static int copy_receive(const char *destination, const char *only_file)
         transfer_fail(&receiver.log, folder, refusal);
     bool goes_on = !receiver.log.failed;
     while (goes_on && receiver.state != RECEIVER_DONE) {
-        char bytes[READ_BYTES];
+        static char bytes[READ_BYTES];
         ssize_t got = io_read(STDIN_FILENO, bytes, sizeof bytes);
         if ((goes_on = got > 0))
             transfer_receiver_take(&receiver, (struct span){bytes, (size_t)got}, &reply);

@@ -50,10 +50,15 @@ static bool is_on_clock(const struct gather *gather, const struct child *child)
 }
 
 /* A single input of records blocks in read, which saves a call of poll for each wave. */
+static bool child_may_block(const struct gather *gather, const struct child *child)
+{
+    return gather->set.inputs.count == 1 && child->state == CHILD_READING &&
+           child->format->has_waves && gather->tick == INFINITY;
+}
+
 static int child_await(struct gather *gather, struct child *child, struct error *error)
 {
-    child->reader.may_block = gather->set.inputs.count == 1 && child->state == CHILD_READING &&
-                              child->format->has_waves && gather->tick == INFINITY;
+    child->reader.may_block = child_may_block(gather, child);
     return child->reader.may_block ? idle_notify(gather, error)
                                    : input_await(gather, child->wake_at, error);
 }
@@ -61,6 +66,9 @@ static int child_await(struct gather *gather, struct child *child, struct error 
 /* Steps a child to the end of its part, unless it turns out that the clock ends its parts. */
 static enum read_step part_take(struct gather *gather, struct child *child, struct error *error)
 {
+    if (child->reader.is_drained && child_may_block(gather, child) &&
+        child_await(gather, child, error) < 0)
+        return READ_FAILED;
     for (;;) {
         enum read_step step = child_step(child, error);
         if ((step != READ_MORE && step != READ_PAUSED) || is_on_clock(gather, child))

@@ -152,6 +152,8 @@ static enum read_step frame_step(struct records_reader *records, struct error *e
     struct frame frame;
     int got = record_stream_next(&records->stream, reader->may_block ? -1 : 0, &frame, error);
     reader->may_block = false;
+    reader->is_drained = got > 0 && frame.kind == FRAME_WAVE && records->stream.live &&
+                         records->stream.taken == records->stream.window.length;
     if (got <= 0)
         return read_step_of(got);
     reader->units_taken += arrivals_frame_counts(&frame, records->stream.live, reader->cuts);

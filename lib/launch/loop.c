@@ -14,7 +14,7 @@
 #include "base/io.h"
 #include "launch/process.h"
 
-enum { READ_BYTES = 65536, EVENTS_MAX = 256, SPARE_DESCRIPTORS = 32 };
+enum { READ_BYTES = 262144, EVENTS_MAX = 256, SPARE_DESCRIPTORS = 32 };
 
 /* A user's pipes share a limit, past which new ones are tiny, so only a few are widened. */
 enum { WIDEN_AFTER = 1 << 20, WIDE_PIPE = 512 << 10, WIDE_PIPES_MAX = 34 };

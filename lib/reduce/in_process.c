@@ -229,8 +229,7 @@ int in_process_reducer_answer(struct in_process_reducer *self, uint64_t number, 
     if (gathered_give(self, error) < 0 ||
         feed_frame(&self->feed, &(struct frame){.kind = FRAME_WAVE}, error) < 0)
         return -1;
-    if (agreement->questions.count)
-        mark.reading = agreement_reading(agreement);
+    mark.reading = agreement_reading(agreement);
     if (consumer->wave(consumer->context, &mark, error) < 0)
         return -1;
     agreement_next_wave(agreement);

@@ -54,12 +54,13 @@ ALWAYS_INLINE void integers_fold(int128 *restrict into, const struct elements fr
     }
 }
 
-/* In fours, which compilers turn into vector instructions. */
+/* In eights, which compilers turn into vector instructions. */
 static void doubles_add(double *restrict into, const char *restrict bytes, size_t length)
 {
     size_t i = 0;
-    for (; i + 4 <= length; i += 4)
-        for (size_t k = 0; k < 4; k++)
+    for (; i + 8 <= length; i += 8)
+#pragma GCC unroll 8
+        for (size_t k = 0; k < 8; k++)
             into[i + k] += real_at(bytes, ELEMENT_DOUBLE, i + k);
     for (; i < length; i++)
         into[i] += real_at(bytes, ELEMENT_DOUBLE, i);

@@ -264,6 +264,8 @@ int agreement_check_keys(const struct agreement *agreement, struct error *error)
 struct span agreement_reading(struct agreement *agreement)
 {
     agreement->reading.length = 0;
+    if (agreement->questions.count == 0)
+        return buffer_span(&agreement->reading);
     size_t *order = map_sort(&agreement->questions, NULL);
     for (size_t q = 0; q < agreement->questions.count; q++) {
         const struct question *question = map_value(&agreement->questions, order[q]);

@@ -44,6 +44,7 @@ struct reader {
     bool counts_lines;   /* `units_taken` must be exact, so rows are delivered in order */
     bool hurried;        /* after READ_UNSURE: decide from the input that has arrived */
     bool may_block;      /* the next read may wait without limit */
+    bool is_drained;     /* all that was read is taken, and it ended with a live wave */
 
     uint64_t units_taken;         /* the lines read, or the frames that input/arrivals.h counts */
     bool has_rows;                /* rows have been read from the source and not yet delivered */

@@ -12,7 +12,7 @@
 #include "wave/item.h"
 
 /* A lane takes no more while it keeps so many bytes that the root has not acknowledged. */
-enum { WAVE_WINDOW = 48 << 10, NOTE_WINDOW = 256 << 10, DOWN_WINDOW = 512 << 10 };
+enum { WAVE_WINDOW = 48 << 10, NOTE_WINDOW = 256 << 10, DOWN_WINDOW = 768 << 10 };
 
 /* No further wave is released while the reducer has so many bytes to read. */
 enum { FEED_WINDOW = 64 << 10 };
@@ -157,8 +157,10 @@ struct stream {
 
     struct spool down_log;
     uint64_t down_next, down_logged, down_ack_sent;
-    uint64_t down_passed; /* The log before this position no longer delays DOWN_ACK. */
-    uint64_t down_slack;  /* The most by which down_passed may lead the log's start. */
+    uint64_t down_passed;       /* The log before this position no longer delays DOWN_ACK. */
+    uint64_t down_slack;        /* The most by which down_passed may lead the log's start. */
+    uint64_t down_ack_position; /* down_passed at the last DOWN_ACK */
+    double down_ack_sent_at;
     uint64_t stalled_wave;
     double stalled_at;
     struct stdin_queue down_filter;

@@ -126,15 +126,30 @@ static void progress_send(struct stream *stream)
     stream->progress_sent_at = node->now;
 }
 
+/* Each acknowledgement wakes every process on the way, so one covers many bytes or a short time. */
+static void down_ack_send(struct stream *stream, uint64_t used)
+{
+    static const double delay_seconds = 0.02;
+    struct node *node = stream->node;
+    if (used <= stream->down_ack_sent)
+        return;
+    if (stream->down_passed - stream->down_ack_position < DOWN_WINDOW / 4 &&
+        node->now < stream->down_ack_sent_at + delay_seconds) {
+        node_wake(node, stream->down_ack_sent_at + delay_seconds);
+        return;
+    }
+    message_put_number(&stream->uplink->out, MESSAGE_DOWN_ACK, stream->id, used);
+    stream->down_ack_sent = used;
+    stream->down_ack_position = stream->down_passed;
+    stream->down_ack_sent_at = node->now;
+}
+
 void stream_send_up(struct stream *stream)
 {
     uint64_t used = down_trim(stream);
     if (!stream->uplink)
         return;
-    if (used > stream->down_ack_sent) {
-        message_put_number(&stream->uplink->out, MESSAGE_DOWN_ACK, stream->id, used);
-        stream->down_ack_sent = used;
-    }
+    down_ack_send(stream, used);
     progress_send(stream);
     /* The item that ends the stream must not overtake a note. */
     if (stream->state != STREAM_DONE)
