@@ -9,6 +9,7 @@
 #   bench_seconds COMMAND [RUNS]   prints the median wall time, after a run to warm up unless RUNS is 1
 #   bench_cpu COMMAND [RUNS]       the same for the mean user and system time
 #   bench_in_turn OURS THEIRS RUNS prints both medians, of runs made in turn, against drift
+#   bench_medians RUNS             the same, of times on stdin: ours, theirs, ours and so on
 #   bench_megabytes COMMAND        prints the peak resident memory of its largest process
 #   bench_size FULL                prints FULL divided by $BENCH_SHRINK, for a quick trial
 #   bench_check WHAT RIGHT GIVEN   fails unless what was timed gave the right answer
@@ -94,15 +95,20 @@ bench_seconds() { bench_measure '$4' "$@"; }
 # shellcheck disable=SC2016
 bench_cpu() { bench_measure '$5 + $6' "$@"; }
 
+bench_medians() {
+    local side
+    paste - - > "$BENCH_SCRATCH/.turns"
+    for side in 1 2; do
+        cut -f$side "$BENCH_SCRATCH/.turns" | sort -g | sed -n "$(($1 / 2 + 1))p"
+    done | xargs
+}
+
 bench_in_turn() {
-    local run side
+    local run
     for ((run = 0; run < $3; run++)); do
         bench_seconds "$1" 1
         bench_seconds "$2" 1
-    done | paste - - > "$BENCH_SCRATCH/.turns"
-    for side in 1 2; do
-        cut -f$side "$BENCH_SCRATCH/.turns" | sort -g | sed -n "$(($3 / 2 + 1))p"
-    done | xargs
+    done | bench_medians "$3"
 }
 
 bench_megabytes() {

@@ -33,20 +33,27 @@ copies_check() {
     done
 }
 
-# seconds PROGRAM PATH: the median of three copies to hosts that lack it.
+# seconds PROGRAM PATH: a copy to hosts that lack it.
 seconds() {
-    for _ in 1 2 3; do
-        copies_remove
-        bench_seconds "$1 --copy $2 --dest ." 1
-        copies_check "$2" >&2
-    done | sort -g | sed -n 2p
+    copies_remove
+    bench_seconds "$1 --copy $2 --dest ." 1
+    copies_check "$2" >&2
+}
+
+# race PATH RUNS: sets `mine` and `theirs` to the medians of copies made in turn.
+race() {
+    local run
+    for ((run = 0; run < $2; run++)); do
+        seconds "$ours" "$1"
+        seconds "$clush" "$1"
+    done | bench_medians "$2" > medians
+    read -r mine theirs < medians
 }
 
 # This puts our programs on the hosts; t/bench/ssh.sh times that.
 bash -c "$ours true"
 
-mine=$(seconds "$ours" large)
-theirs=$(seconds "$clush" large)
+race large 5
 bench_faster "a file of $((bytes / 1000)) kB to $count hosts" "$mine" clush "$theirs" 1
 
 # ssh says how many bytes it sent, and each of the root's connections passes through this.
@@ -61,8 +68,7 @@ AT_ROOT=1 tbon-spawn --rsh "$PWD/counted" -w "$hosts" -k 8 --copy large --dest .
 bench_value "copies of that file sent by a root with 8 children" '' \
     "$(awk -v bytes="$bytes" '/Transferred: sent/ { sum += $3 } END { print sum / bytes }' ssh-*.log)" '<' 8.5
 
-mine=$(seconds "$ours" folder)
-theirs=$(seconds "$clush" folder)
+race folder 1
 bench_faster "$(find folder -type f | wc -l) small files to $count hosts" "$mine" clush "$theirs" 3
 
 bash -c "$ours --hold held"
