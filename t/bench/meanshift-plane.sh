@@ -26,19 +26,19 @@ theirs=$(bench_seconds "$PYTHON peer.py" 1)
 bench_faster "$what, -b 25 ($(score ours.csv))" "$our_seconds" \
     "scikit-learn with bin seeding ($(score sklearn.csv))" "$theirs"
 
-# HDBSCAN's time grows faster than its input, so it is given only the first tenth of the points.
+# HDBSCAN's time grows faster than its input, so it is given only the first fifth of the points.
 bench_conda scikit-learn
-head -n "$(bench_size 100000)" points.csv > tenth.csv
+head -n "$(bench_size 200000)" points.csv > fifth.csv
 cat > peer.py << 'END'
 import numpy, sklearn.cluster
-labels = sklearn.cluster.HDBSCAN(copy=False).fit_predict(numpy.loadtxt("tenth.csv", delimiter=","))
+labels = sklearn.cluster.HDBSCAN(copy=False).fit_predict(numpy.loadtxt("fifth.csv", delimiter=","))
 numpy.savetxt("theirs", labels, fmt="%d")
 END
 theirs=$(bench_seconds "$CONDA_PYTHON peer.py" 1)
 seconds=$(bench_seconds 'meanshift --label points.csv > labelled.rec')
 tbon-cat -c peak labelled.rec | tail -n +2 > found
 bench_faster "$what, no option, with labels (ARI $(rand-index truth found))" "$seconds" \
-    "scikit-learn's HDBSCAN on only the first 100,000" "$theirs" 50
+    "scikit-learn's HDBSCAN on only the first 200,000" "$theirs" 50
 
 # The same file again and again, since making new points would take longer than clustering them.
 piped() {
