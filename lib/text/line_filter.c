@@ -121,7 +121,7 @@ bool text_is_banner(const char *line)
     enum { RUN_MIN = 3 };
     if (*line != '-' && *line != '=' && !(is_digit(*line) && line[1] != '\n' && line[2] == ':'))
         return false;
-    struct span text = span_trimmed(line, rawmemchr(line, '\n'));
+    struct span text = span_trimmed(line, line + strcspn(line, "\n"));
     if (is_digit(*line))
         return memmem(text.data, text.length, "  LINUX RESTART", strlen("  LINUX RESTART"));
     if (strncmp(line, "==> ", 4) == 0) /* head and tail, before each of several files */
